@@ -1,0 +1,1 @@
+"""Ball arithmetic that knows nothing of geometry."""

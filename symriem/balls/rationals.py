@@ -1,0 +1,26 @@
+"""Exact passages between balls and rationals."""
+
+from fractions import Fraction
+
+from flint import arb, fmpq
+
+
+def dyadic(mantissa: int, exponent: int) -> fmpq:
+    """The rational mantissa · 2^exponent."""
+    return fmpq(mantissa << exponent) if exponent >= 0 else fmpq(mantissa, 1 << -exponent)
+
+
+def approx_rational(x: arb) -> fmpq:
+    """The midpoint of a finite ball. It drops the radius, so it serves as a guess or a node."""
+    return dyadic(*map(int, x.mid().man_exp()))
+
+
+def ends(x: arb) -> tuple[fmpq, fmpq]:
+    """The exact ends of a finite ball."""
+    middle, radius = approx_rational(x), approx_rational(x.rad())
+    return middle - radius, middle + radius
+
+
+def to_fraction(x: fmpq) -> Fraction:
+    """The same rational as a standard Python object."""
+    return Fraction(int(x.p), int(x.q))

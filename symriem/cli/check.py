@@ -1,0 +1,5 @@
+"""The `check` command."""
+
+import click
+
+check = click.Command("check")

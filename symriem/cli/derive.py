@@ -1,0 +1,5 @@
+"""The `derive` command."""
+
+import click
+
+derive = click.Command("derive")

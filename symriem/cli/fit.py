@@ -1,0 +1,5 @@
+"""The `fit` command."""
+
+import click
+
+fit = click.Command("fit")

@@ -1,0 +1,44 @@
+"""What several commands share: the choice of a space, and a progress bar."""
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+SPACES_HELP = (
+    "SPACE is spd, hpd, qpd, siegel, siegel-hermitian, hyperbolic, toeplitz, block-toeplitz, "
+    "block-toeplitz-symmetric, unitary, or one of Cartan's labels BDI, AIII, CII, CI, DIII, B, C "
+    "and D."
+)
+
+
+def family_argument(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command SPACE and its options, which reach it as one `family`."""
+
+    @click.argument("space")
+    @click.option("--unit-det", is_flag=True, help="spd, hpd, qpd: determinant 1.")
+    @click.option("--blocks", type=int, help="Block-Toeplitz spaces: the number of lags.")
+    @click.option("--q", type=int, help="BDI, AIII, CII: a fixed q, with p = n.")
+    @click.option("--excess", type=int, help="BDI, AIII, CII: q = n + EXCESS (default 0).")
+    @functools.wraps(command)
+    def with_family(space: str, **options: Any) -> Any:
+        from symriem.families import Family
+
+        own = {name: options.pop(name) for name in ("unit_det", "blocks", "q", "excess")}
+        return command(family=Family(space, **own), **options)
+
+    return with_family
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[float, float], None]]:
+    """Yield ``update(done, total)``, which draws on standard error if that is a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

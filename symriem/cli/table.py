@@ -1,0 +1,5 @@
+"""The `table` command."""
+
+import click
+
+table = click.Command("table")

@@ -1,0 +1,5 @@
+"""The `verify` command."""
+
+import click
+
+verify = click.Command("verify")

@@ -1,0 +1,1 @@
+"""Certified quantities at finite rank."""

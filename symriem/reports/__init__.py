@@ -1,0 +1,1 @@
+"""Verification reports, tables and plots."""

@@ -1,0 +1,1 @@
+"""Exact derivations with SymPy. Importing this package does not load SymPy."""
