@@ -1,0 +1,11 @@
+from .bounds import error_bound as error_bound
+from .expansion import coefficients as coefficients
+from .expansion import error as error
+from .expansion import log_partition as log_partition
+from .expansion import mean_square_distance as mean_square_distance
+from .expansion import solve_sigma as solve_sigma
+from .feynman import feynman_series as feynman_series
+from .master_fields import master_field as master_field
+from .modes import radial_mode as radial_mode
+from .saddle import solve_saddle as solve_saddle
+from .thresholds import smallest_n as smallest_n
