@@ -1,6 +1,7 @@
 """Restricted root data: all that an evaluator knows about a space."""
 
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Literal
 
 from symriem.errors import InputError
@@ -51,6 +52,15 @@ class RootData:
         if self.type == "A":
             return self.rank + self.beta * self.pairs
         return self.n * (1 + self.a + self.b) + 2 * self.beta * self.pairs
+
+    @property
+    def drift_squared(self) -> Fraction:
+        """|2ρ|², where 2ρ is the sum of the positive roots. At large σ, r is close to 2ρσ²."""
+        n, beta = self.n, self.beta
+        if self.type == "A":
+            return Fraction(beta**2 * n * (n**2 - 1), 12)
+        middle = self.a + 2 * self.b + beta * (n - 1)
+        return n * (middle**2 + Fraction(beta**2 * (n**2 - 1), 3))
 
     def with_flat_factor(self) -> "RootData":
         """The same roots without the constraint `unit_det`."""

@@ -84,7 +84,9 @@ class Enclosure:
             raise InputError(f"an Enclosure wraps a flint.arb, not {describe(ball)}")
         if not ball.is_finite():
             raise PrecisionError("the result is not a finite ball")
-        self.__setstate__([tuple(map(int, part.man_exp())) for part in (ball.mid(), ball.rad())])
+        # Rebuilding a ball can round its radius up once. Doing so here makes `arb` exact.
+        radius = flint.arb(0, ball.rad().man_exp()).rad()
+        self.__setstate__([tuple(map(int, part.man_exp())) for part in (ball.mid(), radius)])
 
     def __getstate__(self) -> tuple[_Dyadic, _Dyadic]:
         return self._midpoint, self._radius

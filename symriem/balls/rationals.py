@@ -1,5 +1,6 @@
 """Exact passages between balls and rationals."""
 
+import math
 from fractions import Fraction
 
 from flint import arb, fmpq
@@ -19,6 +20,16 @@ def ends(x: arb) -> tuple[fmpq, fmpq]:
     """The exact ends of a finite ball."""
     middle, radius = approx_rational(x), approx_rational(x.rad())
     return middle - radius, middle + radius
+
+
+def approx_log2(x: fmpq) -> float:
+    """log₂ of a positive rational of any size, for predicting precision."""
+    return math.log2(int(x.p)) - math.log2(int(x.q))
+
+
+def to_fmpq(x: Fraction) -> fmpq:
+    """The same rational as a FLINT object."""
+    return fmpq(x.numerator, x.denominator)
 
 
 def to_fraction(x: fmpq) -> Fraction:

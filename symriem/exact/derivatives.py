@@ -1,0 +1,153 @@
+"""φ, the entropy and the Fisher information, from differences of log z, for every space.
+
+They are derivatives of log z in η = −1/(2σ²). The radial law is strongly log-concave, which
+bounds the higher derivatives and so the error of a central difference.
+See docs/certificates.md, "Derivatives".
+"""
+
+import math
+from typing import NamedTuple
+
+from flint import arb, fmpq
+
+from symriem.balls.precision import Goal, magnitude, refine, widen, working_precision
+from symriem.balls.rationals import approx_log2, approx_rational, dyadic, to_fmpq
+from symriem.exact.partition import log_partition_ball, log_radial_ball
+from symriem.spaces import Space
+
+_MIN_STEP_BITS = 4
+
+
+def drift_squared(space: Space) -> fmpq:
+    """|2ρ|² in the space's metric. φ is within a factor of two of σ²·dim + σ⁴·|2ρ|²."""
+    return sum((to_fmpq(f.roots.drift_squared) / f.weight for f in space.factors), fmpq(0))
+
+
+def _scale_bits(space: Space, variance: fmpq) -> int:
+    """About log₂(φ/σ²), or more, which sets how small a step must be."""
+    drift = max(to_fmpq(f.roots.drift_squared) / f.weight for f in space.factors)
+    return math.ceil(approx_log2(space.dim + len(space.factors) * drift * variance + 1)) + 1
+
+
+class Chord(NamedTuple):
+    """A function of η at η(1 + δ) and η(1 − δ), with δ = `step` ≤ 1/16.
+
+    The function is log z or log Z. The methods compute at the working precision.
+    """
+
+    variance: fmpq
+    step: fmpq
+    below: arb
+    above: arb
+
+    def slope(self) -> arb:
+        """The mean of φ between the two points."""
+        return (self.above - self.below) * (self.variance / self.step)
+
+    def mean_square(self) -> arb:
+        """φ at η."""
+        slope = self.slope()
+        return widen(slope, self.step**2 * slope * (4 + 2 * (slope / self.variance).sqrt()))
+
+    def middle(self) -> arb:
+        """The function at η."""
+        return widen((self.above + self.below) / 2, self.step**2 * self.slope() / self.variance)
+
+    def variance_of_square(self, centre: arb) -> arb:
+        """Var d² at η, given the function's value there."""
+        slope = self.slope()
+        curvature = (self.above + self.below - 2 * centre) * (2 * self.variance / self.step) ** 2
+        reach = 4 * arb(self.variance).sqrt() + slope.sqrt()
+        return widen(curvature, 3 * self.step**2 * slope * reach * reach)
+
+
+def chord(space: Space, variance: fmpq, step_bits: int, bits: int, *, radial: bool = True) -> Chord:
+    """The chord with δ = 2^−step_bits, whose ends are within 2^−bits."""
+    step = dyadic(1, -max(step_bits, _MIN_STEP_BITS))
+    function = log_radial_ball if radial else log_partition_ball
+    below, above = (function(space, variance / (1 + side * step), bits) for side in (1, -1))
+    return Chord(variance, step, below, above)
+
+
+def mean_square_ball(space: Space, variance: fmpq, bits: int) -> arb:
+    """φ = E d², with a relative radius of at most 2^−bits."""
+    if not space.dim:
+        return arb(0)
+    scale = _scale_bits(space, variance)
+
+    def compute(precision: int) -> arb:
+        step_bits = (precision - 8) // 2 + scale // 4
+        return chord(space, variance, step_bits, precision - 12 + step_bits).mean_square()
+
+    return refine(compute, Goal(bits, "relative"))
+
+
+def entropy_ball(space: Space, variance: fmpq, bits: int) -> arb:
+    """log Z + φ/(2σ²), to within 2^−bits."""
+    if not space.dim:
+        return arb(0)
+    scale = _scale_bits(space, variance)
+
+    def compute(precision: int) -> arb:
+        step_bits = (precision - 8) // 2 + scale // 4
+        ends = chord(space, variance, step_bits, precision - scale + step_bits, radial=False)
+        return ends.middle() + ends.mean_square() / (2 * variance)
+
+    return refine(compute, Goal(bits), loss=scale + 8)
+
+
+class _Information(NamedTuple):
+    variance: fmpq
+    mean_square: arb
+    value: arb
+
+
+def _information(space: Space, variance: fmpq, bits: int) -> _Information:
+    scale = _scale_bits(space, variance)
+
+    def compute(precision: int) -> _Information:
+        step_bits = (precision + scale) // 2
+        accuracy = precision + 2 * step_bits
+        ends = chord(space, variance, step_bits, accuracy)
+        centre = log_radial_ball(space, variance, accuracy)
+        with working_precision(accuracy + max(magnitude(centre), 0) + 8):
+            information = ends.variance_of_square(centre) / variance**3
+        return _Information(variance, ends.mean_square(), +information)
+
+    return refine(compute, Goal(bits, "relative"))
+
+
+def fisher_ball(space: Space, lower: fmpq, upper: fmpq, bits: int) -> arb:
+    """Var d²/σ⁶ for all σ² in [lower, upper]; at a point, with relative radius 2^−bits.
+
+    It need not be monotone. Pieces are halved until none can reach further past the values
+    found than a sixteenth of their range.
+    """
+    if not space.dim:
+        return arb(0)
+    first = _information(space, lower, bits)
+    if lower == upper:
+        return first.value
+    last = _information(space, upper, bits)
+    with working_precision(bits + 32):
+        found = first.value.log().union(last.value.log())
+        result, pieces = first.value, [(first, last)]
+        while pieces:
+            left, right = pieces.pop()
+            bulge = _bulge(left, right)
+            piece = widen(left.value.log().union(right.value.log()), bulge)
+            if 16 * bulge < found.rad().min(arb(1)) or found.contains(piece):
+                result = result.union(piece.lower().exp()).union(piece.upper().exp())
+                continue
+            split = approx_rational(arb(left.variance * right.variance).sqrt())
+            middle = _information(space, split, bits)
+            found = found.union(middle.value.log())
+            pieces += [(left, middle), (middle, right)]
+        return result
+
+
+def _bulge(left: _Information, right: _Information) -> arb:
+    """How far the logarithm of the information can stray from its chord between two points."""
+    width = 1 / (2 * left.variance) - 1 / (2 * right.variance)
+    reach = 4 * arb(right.variance).sqrt() + right.mean_square.sqrt()
+    return 33 * right.variance * reach * reach * width**2 / 8

@@ -1,0 +1,55 @@
+"""Σ (N − k) log(1 − e^(−kσ²)), the non-elementary part of log z for β = 2, at any N."""
+
+from flint import acb, arb, arb_series, fmpq
+
+from symriem.balls.precision import Goal, current_bits, refine, widen, working_precision
+from symriem.balls.rationals import approx_log2
+
+
+def log_stieltjes_wigert_product(n: int, variance: fmpq, bits: int) -> arb:
+    """log ∏_{k<n} (1 − q^k)^(n−k) with q = exp(−variance), to within 2^−bits."""
+    loss = 3 * n.bit_length() + 2 * abs(approx_log2(variance))
+    direct_up_to = (bits + loss) ** 2 / 16
+
+    def compute(precision: int) -> arb:
+        if n <= direct_up_to:
+            return _head(n, variance, n)
+        return euler_maclaurin_sum(n, variance, start=precision // 2, terms=precision // 10)
+
+    return refine(compute, Goal(bits), loss=loss, products=3 * min(n, direct_up_to))
+
+
+def _head(n: int, variance: fmpq, stop: int) -> arb:
+    """The terms with k < stop, as a product of q-Pochhammer symbols."""
+    q = arb(-variance).exp()
+    one = power = pochhammer = product = arb(1)
+    for _ in range(1, stop):
+        power *= q
+        pochhammer *= one - power
+        product *= pochhammer
+    return product.log() + (n - stop) * pochhammer.log()
+
+
+def euler_maclaurin_sum(n: int, variance: fmpq, *, start: int, terms: int) -> arb:
+    """The whole sum: directly below `start` ≤ n, and from there with `terms` ≥ 2 corrections.
+
+    See docs/certificates.md, "HPD at any size".
+    """
+    first, last = (_derivatives(x, variance, 2 * terms) for x in (start, n))
+    span = n - start
+    near, far = (acb(arb(-x * variance).exp()) for x in (start, n))
+    integral = ((near.polylog(3) - far.polylog(3)) / variance - span * near.polylog(2)).real
+    total = _head(n, variance, start) + integral / variance + span * first[0] / 2
+    for j in range(1, terms + 1):
+        odd = 2 * j - 1
+        change = odd * (first[odd - 1] - last[odd - 1]) - span * first[odd]
+        total += change * fmpq.bernoulli(2 * j) / arb.fac_ui(2 * j)
+    variation = span * abs(first[-1]) + 2 * terms * abs(first[-2])
+    return widen(total, 4 * variation / (2 * arb.pi()) ** (2 * terms))
+
+
+def _derivatives(x: int, variance: fmpq, count: int) -> list[arb]:
+    """The derivatives of log(1 − exp(−x·variance)) in x, of orders below `count`."""
+    with working_precision(current_bits(), series_length=count):
+        series = (1 - (arb_series([x, 1], prec=count) * arb(-variance)).exp()).log()
+        return [series[k] * arb.fac_ui(k) for k in range(count)]
