@@ -1,0 +1,72 @@
+"""The Pfaffian of a matrix of balls, certified by backward error."""
+
+import math
+from typing import Any, overload
+
+from flint import acb, acb_mat, arb, arb_mat
+
+from symriem.balls.gram_schmidt import (
+    BOUND_BITS,
+    SkewFactors,
+    absolute_bound,
+    factor_skew,
+    invert_lower,
+)
+from symriem.balls.precision import current_bits, working_precision
+
+_BALANCING_STEPS = 3
+
+
+def _permutation_sign(order: list[int]) -> int:
+    order, sign = list(order), 1
+    for i in range(len(order)):
+        while (j := order[i]) != i:
+            order[i], order[j], sign = order[j], j, -sign
+    return sign
+
+
+def _error_bound(factors: SkewFactors, kind: Any) -> arb:
+    """Bound |Pf(D + L⁻¹ E L⁻ᵀ) − Pf D|.
+
+    See docs/certificates.md, "Skew elimination by backward error".
+    """
+    size = len(factors.order)
+    with working_precision(min(current_bits(), 64 + 2 * size)):
+        inverse = invert_lower([[+x for x in row] for row in factors.lower], kind)
+    with working_precision(BOUND_BITS):
+        bound = absolute_bound(inverse)
+        transposed, residual = bound.transpose(), factors.residual
+        sizes = [pivot.abs_upper() for pivot in factors.pivots]
+        scales = [d.rsqrt().mid() if d > 0 else arb(1) for d in sizes for _ in range(2)]
+        # Any positive scales give a bound. It is least when a pair's two row sums are equal.
+        for _ in range(_BALANCING_STEPS):
+            image = (bound * (residual * (transposed * arb_mat(size, 1, scales)))).entries()
+            sums = [(x / scale).abs_upper() for x, scale in zip(image, scales, strict=True)]
+            for k in range(0, size, 2):
+                if sums[k] > 0 and sums[k + 1] > 0:
+                    shift = (image[k + 1] * scales[k + 1] / (image[k] * scales[k])).sqrt()
+                    scales[k : k + 2] = (scales[k] * shift).mid(), (scales[k + 1] / shift).mid()
+        product, excess = arb(1), arb(0)
+        for d, first, second in zip(sizes, sums[::2], sums[1::2], strict=True):
+            error = (first * second).sqrt()
+            product, excess = product * d, excess * (d + error) + product * error
+        return excess.abs_upper()
+
+
+@overload
+def ball_pfaffian(matrix: arb_mat) -> arb: ...
+@overload
+def ball_pfaffian(matrix: acb_mat) -> acb: ...
+def ball_pfaffian(matrix: arb_mat | acb_mat) -> arb | acb:
+    """Enclose the Pfaffian at the working precision, reading only the strict lower triangle.
+
+    It takes about n³/6 products at full precision, and loses only as many bits as the matrix is
+    ill-conditioned. A singular matrix, or too few bits, gives a ball around 0.
+    """
+    size, number = matrix.nrows(), arb if isinstance(matrix, arb_mat) else acb
+    if size % 2 or not size:
+        return number(int(not size))
+    factors = factor_skew(matrix, exact_factors=True, pivoting=True)
+    value = math.prod(factors.pivots, start=number(_permutation_sign(factors.order)))
+    error = arb(0, _error_bound(factors, type(matrix)))
+    return value + (error if number is arb else acb(error, error))
