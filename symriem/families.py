@@ -1,13 +1,17 @@
 """Families of spaces indexed by n, under the names that commands and table files use."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from fractions import Fraction
+from functools import lru_cache, partial
+from typing import Any
 
 from symriem import spaces
 from symriem.errors import InputError
-from symriem.limits import check_choice
-from symriem.spaces import Space
+from symriem.limits import check_choice, describe
+from symriem.roots import RootData
+from symriem.spaces import Space, as_space
 
 _CONSTRUCTORS: dict[str, Callable[..., Space]] = {
     "spd": spaces.SPD,
@@ -29,6 +33,8 @@ _OPTIONS = {
     "q": tuple(spaces.GRASSMANNIAN_BETA),
     "excess": tuple(spaces.GRASSMANNIAN_BETA),
 }
+_ROOT_TYPES = {"roots-a": "A", "roots-bc": "BC"}
+_ROOT_OPTIONS = ("beta", "a", "b", "unit_det")
 
 
 @dataclass(frozen=True)
@@ -65,3 +71,105 @@ class Family:
         if self.name in _OPTIONS["blocks"]:
             return construct(n, self.blocks)
         return construct(n, unit_det=True) if self.unit_det else construct(n)
+
+
+def as_family(value: Any) -> Callable[[int], Space]:
+    """Accept a family as users give it: `SPD`, any callable of n, or text such as "BDI:q=5".
+
+    The text is that of `identify`. It is parsed, never evaluated.
+    """
+    if isinstance(value, str):
+        return _parse_family(value)
+    if not callable(value):
+        raise InputError(
+            f"space must be a family such as SPD, 'spd' or a function of n, not {describe(value)}"
+        )
+    return lambda n: as_space(value(n))
+
+
+def size(space: Space) -> int:
+    """The N of t = Nσ²: the space's `n`, or the largest among the members of a product."""
+    if hasattr(space, "n"):
+        return int(space.n)
+    assert isinstance(space, spaces.Product)
+    return max(map(size, space.spaces))
+
+
+def identify(space: Space) -> tuple[str, int]:
+    """The text and n from which ``as_family(text)(n)`` rebuilds a space: docs/table-format.md."""
+    if isinstance(space, spaces.PositiveDefinite):
+        name = {1: "spd", 2: "hpd", 4: "qpd"}[space.beta]
+        return name + ":unit_det" * space.roots.unit_det, space.n
+    if isinstance(space, spaces.Siegel):
+        return ("siegel" if space.roots.beta == 1 else "siegel-hermitian"), space.n
+    if isinstance(space, spaces.Hyperbolic):
+        return "hyperbolic", space.dim
+    if isinstance(space, spaces.Unitary):
+        return "unitary", space.n
+    if isinstance(space, spaces.CartanSpace):
+        n, *q = space.parameters
+        return (f"{space.label}:q={q[0]}" if q else space.label), n
+    if isinstance(space, spaces.Toeplitz):
+        return "toeplitz", space.n
+    if isinstance(space, spaces.BlockToeplitz):
+        return f"block-toeplitz{'-symmetric' * (space.beta == 1)}:blocks={space.blocks}", space.n
+    if isinstance(space, spaces.Product):
+        return "+".join(_member_texts(space, Fraction(1))), size(space)
+    roots = space.factors[0].roots
+    options = f":a={roots.a}:b={roots.b}" if roots.type == "BC" else ":unit_det" * roots.unit_det
+    return f"roots-{roots.type}:beta={roots.beta}{options}", roots.n
+
+
+def _member_texts(product: spaces.Product, scale: Fraction) -> Iterator[str]:
+    for member, own_weight in zip(product.spaces, product.weights, strict=True):
+        weight = scale * own_weight
+        if type(member) is spaces.Product:
+            yield from _member_texts(member, weight)
+        else:
+            text, n = identify(member)
+            yield f"{text}:n={n}" + (f":weight={weight}" if weight != 1 else "")
+
+
+@lru_cache(maxsize=64)
+def _parse_family(text: str) -> Callable[[int], Space]:
+    terms = [_parse_term(term) for term in text.split("+")]
+    if len(terms) == 1 and "n" not in terms[0][1]:
+        return _named_family(*terms[0])
+    if not all("n" in options for _, options in terms):
+        raise InputError(f"each factor of {describe(text)} needs its size, as in spd:n=2+hpd:n=3")
+    weights = [options.pop("weight", 1) for _, options in terms]
+    sizes = [options.pop("n") for _, options in terms]
+    members = [_named_family(*term)(n) for term, n in zip(terms, sizes, strict=True)]
+    product = spaces.Product(members, weights=weights)
+    only_size = size(product)
+
+    def member(n: int) -> Space:
+        check_choice("n, the largest size of a factor,", n, (only_size,))
+        return product
+
+    return member
+
+
+def _parse_term(text: str) -> tuple[str, dict[str, Any]]:
+    """Split NAME:KEY=VALUE:FLAG. The constructors judge the values."""
+    name, *parts = (part.strip() for part in text.split(":"))
+    options: dict[str, Any] = {}
+    for part in parts:
+        key, equals, value = part.lower().replace("unit-det", "unit_det").partition("=")
+        if key in options or (key == "unit_det") == bool(equals):
+            raise InputError(f"cannot read the option {describe(part)} of {describe(text)}")
+        options[key] = int(value) if re.fullmatch("[0-9]{1,20}", value) else value or not equals
+    return name, options
+
+
+def _named_family(name: str, options: dict[str, Any]) -> Callable[[int], Space]:
+    root_type: Any = _ROOT_TYPES.get(name.lower())
+    for key, value in options.items():
+        check_choice(
+            f"an option of {describe(name)}", key, _ROOT_OPTIONS if root_type else _OPTIONS
+        )
+        if key != "unit_det" and type(value) is not int:
+            raise InputError(f"{key} must be a whole number, not {describe(value or '')}")
+    if root_type:
+        return lambda n: as_space(RootData(root_type, n, **options))
+    return Family(name, **options)
