@@ -11,6 +11,7 @@ from symriem.balls.gram_schmidt import (
     absolute_bound,
     factor_skew,
     invert_lower,
+    multiply,
 )
 from symriem.balls.precision import current_bits, working_precision
 
@@ -25,32 +26,49 @@ def _permutation_sign(order: list[int]) -> int:
     return sign
 
 
+def _row_sums(transform: arb_mat, residual: arb_mat, sizes: list[arb]) -> list[arb]:
+    """Bound (G s)_i / s_i for G = transform · residual · transformᵀ and some positive scales s.
+
+    The scales that give the least error match the pairs' `sizes`, and balance each pair.
+    """
+    scales = [size.rsqrt().mid() if size > 0 else arb(1) for size in sizes for _ in range(2)]
+    transposed = transform.transpose()
+    for _ in range(_BALANCING_STEPS):
+        image = (transform * (residual * (transposed * arb_mat(len(scales), 1, scales)))).entries()
+        sums = [(x / scale).abs_upper() for x, scale in zip(image, scales, strict=True)]
+        for k in range(0, len(scales), 2):
+            if sums[k] > 0 and sums[k + 1] > 0:
+                shift = (image[k + 1] * scales[k + 1] / (image[k] * scales[k])).sqrt()
+                scales[k : k + 2] = (scales[k] * shift).mid(), (scales[k + 1] / shift).mid()
+    return sums
+
+
+def _excess(sizes: list[arb], sums: list[arb]) -> arb:
+    """Bound ∏(d + e) − ∏ d without cancellation; e is the geometric mean of a pair's sums."""
+    product, excess = arb(1), arb(0)
+    for size, first, second in zip(sizes, sums[::2], sums[1::2], strict=True):
+        error = (first * second).sqrt()
+        product, excess = product * size, excess * (size + error) + product * error
+    return excess.abs_upper()
+
+
 def _error_bound(factors: SkewFactors, kind: Any) -> arb:
     """Bound |Pf(D + L⁻¹ E L⁻ᵀ) − Pf D|.
 
     See docs/certificates.md, "Skew elimination by backward error".
     """
-    size = len(factors.order)
-    with working_precision(min(current_bits(), 64 + 2 * size)):
+    with working_precision(min(current_bits(), 64 + 2 * len(factors.order))):
         inverse = invert_lower([[+x for x in row] for row in factors.lower], kind)
     with working_precision(BOUND_BITS):
-        bound = absolute_bound(inverse)
-        transposed, residual = bound.transpose(), factors.residual
+        transform, residual = absolute_bound(inverse), factors.residual
         sizes = [pivot.abs_upper() for pivot in factors.pivots]
-        scales = [d.rsqrt().mid() if d > 0 else arb(1) for d in sizes for _ in range(2)]
-        # Any positive scales give a bound. It is least when a pair's two row sums are equal.
-        for _ in range(_BALANCING_STEPS):
-            image = (bound * (residual * (transposed * arb_mat(size, 1, scales)))).entries()
-            sums = [(x / scale).abs_upper() for x, scale in zip(image, scales, strict=True)]
-            for k in range(0, size, 2):
-                if sums[k] > 0 and sums[k + 1] > 0:
-                    shift = (image[k + 1] * scales[k + 1] / (image[k] * scales[k])).sqrt()
-                    scales[k : k + 2] = (scales[k] * shift).mid(), (scales[k + 1] / shift).mid()
-        product, excess = arb(1), arb(0)
-        for d, first, second in zip(sizes, sums[::2], sums[1::2], strict=True):
-            error = (first * second).sqrt()
-            product, excess = product * d, excess * (d + error) + product * error
-        return excess.abs_upper()
+        error = _excess(sizes, _row_sums(transform, residual, sizes))
+        if error < math.prod(sizes):
+            return error
+        # Some pivot is smaller than its own error, which then gives the better scale.
+        errors = multiply(multiply(transform, residual), transform.transpose())
+        padded = [size + errors[2 * k, 2 * k + 1] for k, size in enumerate(sizes)]
+        return _excess(sizes, _row_sums(transform, residual, padded))
 
 
 @overload

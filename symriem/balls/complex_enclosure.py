@@ -1,0 +1,51 @@
+"""The type of a certified complex result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import flint
+
+from symriem.balls.enclosure import Enclosure
+from symriem.balls.precision import GUARD_BITS, working_precision
+
+_MIN_BITS = 128
+
+
+@dataclass(frozen=True, repr=False)
+class ComplexEnclosure:
+    """A rectangle that is proved to contain the true value: immutable, hashable and picklable."""
+
+    real: Enclosure
+    imag: Enclosure
+
+    @classmethod
+    def from_acb(cls, ball: flint.acb) -> "ComplexEnclosure":
+        """The same rectangle as a finite ``flint.acb``."""
+        return cls(Enclosure(ball.real), Enclosure(ball.imag))
+
+    @property
+    def acb(self) -> flint.acb:
+        """The rectangle as a ``flint.acb``, bit for bit."""
+        return flint.acb(self.real.arb, self.imag.arb)
+
+    def __complex__(self) -> complex:
+        """The nearest complex float to the centre."""
+        return complex(float(self.real), float(self.imag))
+
+    def _apply(self, function: Callable[[flint.acb], flint.acb]) -> "ComplexEnclosure":
+        with working_precision(max(self.acb.bits(), _MIN_BITS) + GUARD_BITS):
+            return self.from_acb(function(self.acb))
+
+    def __abs__(self) -> Enclosure:
+        return self._apply(lambda z: flint.acb(abs(z))).real
+
+    def log(self) -> "ComplexEnclosure":
+        """An enclosure of the principal logarithm of a value that is not 0."""
+        return self._apply(flint.acb.log)
+
+    def __repr__(self) -> str:
+        return f"{self.real} + {self.imag}j".replace("+ -", "- ")
+
+    def _repr_latex_(self) -> str:
+        real, imag = (part._repr_latex_().strip("$") for part in (self.real, self.imag))
+        return rf"$({real}) + ({imag})\,i$"
