@@ -17,6 +17,8 @@ from .exact.quantities import log_radial as log_radial
 from .exact.quantities import mean_square_distance as mean_square_distance
 from .exact.quantities import solve_sigma as solve_sigma
 from .exact.skew_orthogonal import skew_orthogonal_polynomials as skew_orthogonal_polynomials
+from .exact.unitary import theta_log_density as theta_log_density
+from .exact.volumes import log_group_volume as log_group_volume
 from .reports.check import check as check
 from .reports.table import table as table
 from .reports.verify import verify as verify

@@ -29,6 +29,9 @@ class Factor(NamedTuple):
 class Space:
     """A Riemannian symmetric space: immutable, hashable and picklable."""
 
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a space is immutable")
+
     @property
     def factors(self) -> tuple[Factor, ...]:
         """The factors with one root system each, nested products flattened."""

@@ -28,6 +28,8 @@ def _exact_operand(value: Any) -> "flint.arb | fmpq | None":
         return value
     if isinstance(value, numbers.Rational | flint.fmpz):
         return fmpq(int(value.numerator), int(value.denominator))
+    if type(value).__name__ == "mpf":
+        return flint.arb(value)
     if isinstance(value, float | Decimal) and math.isfinite(value):
         return fmpq(*Decimal(str(value)).as_integer_ratio())
     return None
@@ -50,9 +52,14 @@ def _arithmetic(
 
 def _comparison(relation: Callable[[Any, Any], bool]) -> Callable[["Enclosure", Any], bool]:
     def method(self: "Enclosure", other: Any) -> Any:
-        if _exact_operand(other) is None:
+        operand = _exact_operand(other)
+        if operand is None:
             return NotImplemented
-        verdicts = {relation(x, y) for x in ends(self.arb) for y in _operand_ends(other)}
+        with working_precision(self._bits()):  # This decides most cases, whatever the exponents.
+            mine, theirs = self.arb, flint.arb(operand)
+            if mine < theirs or mine > theirs:
+                return relation(mine, theirs)
+        verdicts = {relation(x, y) for x in ends(mine) for y in _operand_ends(other)}
         if len(verdicts) > 1:
             raise PrecisionError("the values overlap, so their order is undecided")
         return verdicts.pop()
@@ -76,6 +83,7 @@ class Enclosure:
     """
 
     __slots__ = ("_midpoint", "_radius")
+    __array_priority__ = 1  # NumPy scalars defer to the arithmetic below.
     _midpoint: _Dyadic
     _radius: _Dyadic
 

@@ -5,9 +5,16 @@ from fractions import Fraction
 
 from flint import arb, fmpq
 
+from symriem.errors import InputError
+from symriem.limits import MAX_BITS
+
+_MAX_EXPONENT = 32 * MAX_BITS
+
 
 def dyadic(mantissa: int, exponent: int) -> fmpq:
     """The rational mantissa · 2^exponent."""
+    if abs(exponent) > _MAX_EXPONENT:
+        raise InputError("the number is too large or too small to write as a fraction")
     return fmpq(mantissa << exponent) if exponent >= 0 else fmpq(mantissa, 1 << -exponent)
 
 

@@ -57,7 +57,7 @@ def _approx_norms(moments: list[arb]) -> list[arb]:
 
 
 def _condition_number(moments: list[arb], norms: list[arb]) -> arb:
-    """Σ M(|P_k|²)/s_k, where |P| has the absolute values of P's coefficients. The sum telescopes."""
+    """Σ M(|P_k|²)/s_k, a sum that telescopes; |P| is P with all its signs made positive."""
     previous = current = arb_poly([1])  # |P_0| and |P_1|, highest power first
     for k in range(1, len(norms)):
         previous, current = current, current + (previous * (norms[k] / norms[k - 1])).left_shift(1)

@@ -120,7 +120,7 @@ def _information(space: Space, variance: fmpq, bits: int) -> _Information:
 def fisher_ball(space: Space, lower: fmpq, upper: fmpq, bits: int) -> arb:
     """Var d²/σ⁶ for all σ² in [lower, upper]; at a point, with relative radius 2^−bits.
 
-    It need not be monotone. Pieces are halved until none can reach further past the values
+    It is not known to be monotone. Pieces are halved until none can reach further past the values
     found than a sixteenth of their range.
     """
     if not space.dim:

@@ -49,7 +49,7 @@ def approx_solution(space: Space, target: fmpq) -> Guess:
 def variance_ball(space: Space, target: fmpq, bits: int, guess: Guess) -> arb:
     """The σ² with φ = target, with a relative radius of at most 2^−bits."""
     goal = Goal(bits, "relative")
-    full = bits + 4
+    full = max(bits + 4, 64)
     variance, accuracy, previous = guess.variance, 0, None
     for _ in range(_MAX_STEPS):
         precision = min(full, max(_FIRST_BITS, 2 * accuracy + 4 * GUARD_BITS))

@@ -64,16 +64,17 @@ def _log_pfaffian(roots: RootData, variance: fmpq, bits: int) -> arb:
         )
     cancellation, conditioning = _predict_losses(size - 1, rows_per_point * variance)
 
+    whole_bits = 2 * size.bit_length() + math.ceil(abs(approx_log2(variance)))
+
     def compute(precision: int) -> arb:
-        check_cost(precision + cancellation, 4 * size)
+        check_cost(precision + cancellation, 4 * size, size**2 / 50)
         with working_precision(precision + cancellation):
             moments = _power_moments(toeplitz_symbol(roots.beta, variance, size))
         norms = stieltjes_norms([+moment for moment in moments])
-        with working_precision(precision - conditioning + size_of_result):
+        with working_precision(precision - conditioning + whole_bits):
             log_pfaffian = math.prod(norms[size % 2 :: 2], start=arb(1)).log()
             return log_pfaffian + (roots.n * variance / 2 if roots.beta == 4 else 0)
 
-    size_of_result = 2 * size.bit_length() + math.ceil(abs(approx_log2(variance)))
     return refine(compute, Goal(bits), loss=conditioning, balls=4 * size, products=size**2 / 2)
 
 
@@ -83,11 +84,10 @@ def _power_moments(symbol: list[arb]) -> list[arb]:
     scaled = [a * power_of_two(-exponent) for a in symbol[1:]]
     error = 1 + max(a.rad().ceil().unique_fmpz() for a in scaled)
     row = fmpz_poly([a.mid().floor().unique_fmpz() for a in scaled])
-    moments = []
+    second_difference, moments = fmpz_poly([-1, 2, -1]), []
     for power in range(len(scaled)):
         moments.append(arb((row[0], exponent), (error, exponent + 2 * power)))
-        steps = row - row.left_shift(1)
-        row = (steps - steps.right_shift(1)).truncate(len(scaled) - power - 1)
+        row = row.mul_low(second_difference, len(scaled) - power).right_shift(1)
     return moments
 
 
@@ -102,5 +102,7 @@ def _predict_losses(count: int, width: fmpq) -> tuple[int, int]:
         theta = (low + high) / 2
         low, high = (theta, high) if 2 * theta * math.tan(theta / 2) < spread else (low, theta)
     cancellation = count * (theta**2 / spread / math.log(2) - 2 * math.log2(math.sin(theta / 2)))
-    margin = 3 * count.bit_length()
-    return math.ceil(cancellation) + margin + 8, math.ceil(count * 2.6) + margin
+    # The conditioning runs from that of a Laguerre weight, 3^count, to (1 + √2)^(2·count).
+    conditioning = count * (1.6 + 0.95 * spread / (spread + 13))
+    margin = 2 * count.bit_length()
+    return math.ceil(cancellation) + margin + 16, math.ceil(conditioning) + margin

@@ -1,0 +1,78 @@
+import copy
+import pickle
+from fractions import Fraction
+
+import mpmath
+import numpy as np
+import pytest
+import sympy
+from flint import arb
+from hypothesis import given
+from hypothesis import strategies as st
+
+import symriem as sr
+from symriem.balls.precision import working_precision
+from tests.support import assert_agree
+
+
+@pytest.fixture
+def third():
+    with working_precision(200):
+        return sr.Enclosure(arb(1) / 3)
+
+
+@given(st.integers(), st.integers(-300, 300), st.integers(0, 2**31), st.integers(-400, 300))
+def test_every_conversion_keeps_the_ball(mantissa, exponent, radius, radius_exponent):
+    ball = arb((mantissa, exponent), (radius, radius_exponent))
+    value = sr.Enclosure(ball)
+    assert value.contains(ball)
+    assert sr.Enclosure(value.arb) == copy.deepcopy(value) == pickle.loads(pickle.dumps(value))
+    with working_precision(2000):
+        assert arb(str(value)).contains(value.arb)
+    ends = [Fraction(*map(int, mpmath.libmp.to_rational(end))) for end in value.to_mpmath()._mpi_]
+    assert ends == [value.lower, value.upper]
+
+
+def test_printing_shows_all_certified_digits(third):
+    assert str(third).startswith("[0." + "3" * 59)
+    assert third._repr_latex_().startswith("$0." + "3" * 59)
+    assert r"\times 10^{-61}$" in third._repr_latex_()
+    assert f"{third:.40f}" == "0." + "3" * 40
+    assert str(sr.Enclosure(arb(100))) == "100"
+
+
+def test_it_is_immutable_and_hashable(third):
+    with pytest.raises(AttributeError):
+        third._radius = (0, 0)
+    assert {third: 1}[copy.copy(third)] == 1
+
+
+def test_arithmetic_keeps_the_digits_and_floats_are_decimals(third):
+    assert_agree((1 - third) * 0.1 / Fraction(1, 15) + third**2, Fraction(10, 9), 58)
+    assert_agree(abs(-third).log().exp().sqrt() ** 2, Fraction(1, 3), 57)
+    assert_agree((third - third) ** 2, 0, 58)
+
+
+@pytest.mark.parametrize("factor", [np.float64(3), np.int64(3), sympy.Integer(3), mpmath.mpf(3)])
+def test_other_libraries_do_not_swallow_the_radius(third, factor):
+    assert_agree(third * factor, 1, 58)
+    if not isinstance(factor, sympy.Basic | mpmath.mpf):
+        assert_agree(factor * third, 1, 58)
+
+
+def test_order_is_proved_or_refused(third):
+    assert 0.33 < third < Fraction(1, 2)
+    assert not third >= 1
+    assert sr.Enclosure(arb(1)) <= 1
+    assert (third * 10**30).exp() > 1
+    with pytest.raises(sr.PrecisionError, match="undecided"):
+        assert third < Fraction(1, 3)
+
+
+def test_nan_is_not_contained(third):
+    assert Fraction(1, 3) in third
+    assert 1 / 3 not in third
+    with pytest.raises(sr.InputError):
+        third.overlaps(arb.nan())
+    with pytest.raises(sr.PrecisionError):
+        (third - third).log()

@@ -1,0 +1,48 @@
+"""The examples in the manual run, and its links and pointers to proofs lead somewhere."""
+
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text_of(path):
+    return path.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```pycon" in text_of(page)], ids=lambda page: page.name
+)
+def test_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = "\n".join(re.findall(r"```pycon\n(.*?)```", text_of(page), re.DOTALL))
+    examples = doctest.DocTestParser().get_doctest(source, {}, page.name, str(page), 0)
+    options = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    failed, attempted = doctest.DocTestRunner(optionflags=options).run(examples)
+    assert attempted
+    assert not failed
+
+
+def test_links_lead_to_files():
+    links = [
+        page.parent / target
+        for page in PAGES
+        for target in re.findall(r"\]\(([\w./-]+\.\w+|[\w./-]+/)(?:#[^)]*)?\)", text_of(page))
+    ]
+    assert links
+    assert [link for link in links if not link.exists()] == []
+
+
+def test_every_cited_proof_is_there():
+    titles = set(re.findall(r"^##+ (.+)$", text_of(ROOT / "docs/certificates.md"), re.MULTILINE))
+    cited = {
+        " ".join(title.replace("#", "").split())
+        for path in (ROOT / "symriem").rglob("*.py")
+        for title in re.findall(r'certificates\.md,[\s#]+"([^"]+)"', text_of(path))
+    }
+    assert cited
+    assert cited - titles == set()
