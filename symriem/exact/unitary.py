@@ -53,7 +53,8 @@ def _log_factor(lower: fmpq, upper: fmpq, variance: fmpq, bits: int) -> arb:
 
     def at_middle(_: int) -> arb:
         turn = 2 * arb.pi()
-        theta = acb((lower + upper) / 2 / turn).modular_theta(acb(0, variance / turn))[2]
+        z, tau = acb((lower + upper) / 2 / turn), acb(0, variance / turn)
+        theta = z.modular_theta(tau)[2]  # type: ignore[call-arg]  # The stub is wrong.
         return (theta.real * (variance / turn).sqrt()).log()
 
     value = refine(at_middle, Goal(bits, "mixed"), loss=2 * abs(approx_log2(variance)))
