@@ -1,0 +1,160 @@
+"""Split a table file, ours or anyone's, into records of text."""
+
+import csv
+import functools
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from symriem.errors import InputError
+from symriem.limits import describe
+from symriem.reports.table_cells import check_workload
+from symriem.reports.table_formats import BANNER, FORMAT_VERSION
+
+_Splitter = Callable[[str], list[str]]
+
+_SYNONYMS = {"σ": "sigma", "size": "n", "values": "value"}
+_LATEX_MARKUP = re.compile(r"\\(?:text\w*|math\w*|num|\w+rule|hline)\b|\\\\|\\[,; ]|[${}]")
+
+
+class Record(NamedTuple):
+    """A row's fields by column name, with its place in the file and any fault in its shape."""
+
+    place: str
+    fields: dict[str, str]
+    fault: str = ""
+
+
+def as_path(name: str, value: Any) -> Path:
+    """A user's path, or an InputError."""
+    if not isinstance(value, str | os.PathLike) or not os.fspath(value):
+        raise InputError(f"{name} must be the path of a file, not {describe(value)}")
+    return Path(os.path.expanduser(value))
+
+
+def read_text(path: Path) -> str:
+    """The text of a table file."""
+    check_workload(0, characters=path.stat().st_size)
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def column_name(text: str) -> str:
+    """One spelling for a column's or quantity's name, however it was typed."""
+    name = re.sub(r"[\s.-]+", "_", re.sub(r"[\\$*`{}#%]", "", text).strip().lower())
+    return _SYNONYMS.get(name, name)
+
+
+def read_records(text: str) -> list[Record]:
+    """The rows below a header that names n, sigma or t, and something more."""
+    if re.match(r'\s*(\[\s*)?\{\s*"', text):
+        return list(_json_records(text))
+    lines = text.split("\n")
+    records = list(_line_records(lines, _SPLITTERS))
+    return records or list(_line_records(lines, [str.split]))
+
+
+def _json_records(text: str) -> Iterator[Record]:
+    try:
+        document = json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the file is not valid JSON: {error}") from None
+    shared = _json_fields(document)
+    check_format(shared)
+    rows = document.get("rows") if isinstance(document, dict) else document
+    if not isinstance(rows, list):
+        raise InputError('a JSON table is a list of rows, or an object with such a list as "rows"')
+    for number, row in enumerate(rows, 1):
+        fault = "" if isinstance(row, dict) else "it is not an object"
+        yield Record(f"row {number}", shared | _json_fields(row), fault)
+
+
+def _json_fields(item: Any) -> dict[str, str]:
+    pairs = item.items() if isinstance(item, dict) else ()
+    return {
+        column_name(key): str(value or "").strip()
+        for key, value in pairs
+        if not isinstance(value, list | dict)
+    }
+
+
+def check_format(fields: dict[str, str]) -> None:
+    """Refuse a format version that this release does not know."""
+    version = re.fullmatch(r"([0-9]{1,9})([.,]0*)?", fields.get("format", ""))
+    if version and int(version[1]) > FORMAT_VERSION:
+        raise InputError(
+            f"the table has format {version[1]}, and this release reads formats up to "
+            f"{FORMAT_VERSION}: upgrade symriem"
+        )
+
+
+def _split_delimited(delimiter: str, line: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        return [line]
+
+
+def _split_markdown(line: str) -> list[str]:
+    return re.sub("[*`]", "", line).removeprefix("|").removesuffix("|").split("|")
+
+
+def _split_latex(line: str) -> list[str]:
+    line = re.sub(r"\s*\\(?:times|cdot)\s*10\^", "e", re.sub(r"(?<!\\)%.*", "", line))
+    line = re.sub(r"\\sqrt\{([^{}]*)\}", r"sqrt(\1)", line)
+    return _LATEX_MARKUP.sub("", line).replace(r"\_", "_").split("&")
+
+
+_SPLITTERS: list[_Splitter] = [
+    *(functools.partial(_split_delimited, delimiter) for delimiter in ",;\t"),
+    _split_markdown,
+    _split_latex,
+]
+
+
+class _Header(NamedTuple):
+    split: _Splitter
+    names: list[str]
+
+
+def _find_header(line: str, splitters: list[_Splitter]) -> _Header | None:
+    for split in splitters:
+        names = [column_name(cell) for cell in split(line.lstrip("# "))]
+        if len(names) > 2 and "n" in names and ("sigma" in names or "t" in names):
+            for name, count in Counter(names).items():
+                if count > 1 and name:
+                    raise InputError(f"the header has two columns named {describe(name)}")
+            return _Header(split, names)
+    return None
+
+
+def _line_records(lines: list[str], splitters: list[_Splitter]) -> Iterator[Record]:
+    header: _Header | None = None
+    shared: dict[str, str] = {}
+    for number, raw in enumerate(lines, 1):
+        line = raw.strip(" \ufeff")
+        if banner := BANNER.match(line.lstrip("% ")):
+            shared = {name: text.strip() for name, text in banner.groupdict().items() if text}
+            check_format(shared)
+            continue
+        cells = [cell.strip() for cell in header.split(line)] if header else []
+        fields = dict(zip(header.names, cells, strict=False)) if header else {}
+        if not fields.get("n", "").isdigit():
+            if found := _find_header(line, splitters):
+                header = found
+            if found or _is_note(line):
+                continue
+        if header:
+            fault = ""
+            if any(cells[len(header.names) :]):
+                fault = f"it has {len(cells)} cells, and the header has {len(header.names)}"
+            yield Record(f"line {number}", shared | dict.fromkeys(header.names, "") | fields, fault)
+
+
+def _is_note(line: str) -> bool:
+    """Whether a line cannot be a row: a comment, a LaTeX command, or text with no digit."""
+    is_command = line.startswith("\\") and "&" not in line
+    return is_command or line.startswith(("#", "%")) or not re.search(r"\d", line)
