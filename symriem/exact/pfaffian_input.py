@@ -39,7 +39,7 @@ def complex_parts(value: Any) -> tuple[Any, Any] | None:
 
 def _as_list(name: str, value: Any) -> list[Any]:
     length = getattr(value, "rows", None) or (value.nrows() if hasattr(value, "nrows") else 0)
-    if not length and getattr(value, "ndim", 1) and hasattr(value, "__len__"):
+    if not length and hasattr(value, "__len__") and getattr(value, "ndim", None) != 0:
         length = value.shape[0] if hasattr(value, "shape") else len(value)
     if length > MAX_MATRIX_SIZE:
         raise InputError(f"{name} has length {length}, past the limit of {MAX_MATRIX_SIZE}")

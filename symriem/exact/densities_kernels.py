@@ -1,0 +1,192 @@
+"""The density of one radial coordinate, at a rational σ² and the working precision.
+
+It is the Christoffel–Darboux kernel on the diagonal for β = 2. For β = 1 and 4 it is the derivative
+of the logarithm of de Bruijn's Pfaffian with respect to the weight.
+See docs/certificates.md, "Radial densities".
+"""
+
+from collections.abc import Callable, Sequence
+from operator import mul
+from typing import Any, NamedTuple
+
+from flint import acb, arb, arb_mat, arb_poly, arb_series, fmpq
+
+from symriem.balls.gram_schmidt import multiply, skew_inverse
+from symriem.balls.precision import power_of_two
+from symriem.balls.recurrence import half_line_polynomials
+from symriem.exact.bc_moments import moments
+from symriem.exact.bc_weight import Weight
+from symriem.exact.orthogonal_closed import ball_table
+from symriem.exact.polynomial_gram import pfaffian_matrix
+from symriem.roots import RootData
+
+Kernel = Callable[[Any], Any]
+"""An entire function of r that takes a ball or a power series. Its terms may cancel."""
+
+
+class Density(NamedTuple):
+    """n times the density is kernel(r) · weight(r). Nothing cancels in the weight."""
+
+    kernel: Kernel
+    weight: Callable[[arb], arb] = lambda _: arb(1)
+
+
+def _dot(first: Sequence[Any], second: Sequence[Any]) -> Any:
+    return sum(map(mul, first, second))
+
+
+def _evaluate(polynomial: arb_poly, x: Any) -> Any:
+    if isinstance(x, arb):
+        return polynomial(x)
+    total = 0 * x
+    for coefficient in reversed(polynomial.coeffs()):
+        total = total * x + coefficient
+    return total
+
+
+def _apply(matrix: arb_mat, values: list[Any]) -> list[Any]:
+    """A matrix times a vector of balls, or of power series."""
+    if isinstance(values[0], arb):
+        return (matrix * arb_mat(len(values), 1, values)).entries()
+    length = values[0].prec
+    product = matrix * arb_mat([[value[k] for k in range(length)] for value in values])
+    return [arb_series(row, prec=length) for row in product.tolist()]
+
+
+def _christoffel_darboux(last: arb_poly, following: arb_poly, norm: arb) -> arb_poly:
+    """Σ p_k²/h_k over k < n, from p_(n−1), p_n and h_(n−1)."""
+    return (following.derivative() * last - last.derivative() * following) * (1 / norm)
+
+
+def _antidiagonal_sums(inverse: arb_mat, entry: Callable[[int, int], Any]) -> list[arb]:
+    """Σ inverse[k, j] · entry(j, k) over j < k, for j + k = 1, 2, and so on."""
+    sums = [arb(0)] * (2 * inverse.nrows() - 3)
+    for k, row in enumerate(inverse.tolist()):
+        for j in range(k):
+            sums[j + k - 1] += row[j] * entry(j, k)
+    return sums
+
+
+def _gaussian_sum(masses: list[arb], spacing: fmpq, variance: fmpq) -> Kernel:
+    """A signed mixture of normal densities, with evenly spaced centres symmetric about 0."""
+    middle, rate = len(masses) // 2, spacing / variance
+    scale = (2 * arb.pi() * variance).rsqrt()
+    polynomial = arb_poly(
+        [
+            mass * scale * arb(-((k - middle) ** 2) * spacing * rate / 2).exp()
+            for k, mass in enumerate(masses)
+        ]
+    )
+    step, shift, curvature = arb(rate), arb(2 * middle * spacing), arb(-1 / (2 * variance))
+    return lambda r: (r * (r + shift) * curvature).exp() * _evaluate(polynomial, (r * step).exp())
+
+
+def _real_type_a(roots: RootData, variance: fmpq, spread: fmpq) -> Kernel:
+    n, inverse = roots.n, skew_inverse(pfaffian_matrix(roots, variance))
+    centres = [arb(fmpq(2 * j - n + 1, 2) * variance) for j in range(n)]
+    scale, curvature = (2 * arb.pi() * spread).rsqrt(), arb(-1 / (2 * spread))
+    # With unit_det a second coordinate leans on the first, and has less variance left.
+    lean = arb(fmpq(roots.unit_det, n - 1))
+    unit = arb(2 * variance * fmpq(n - 1 - roots.unit_det, n - 1)).rsqrt()
+    rows = inverse.tolist() if roots.unit_det else []
+
+    def kernel(r: Any) -> Any:
+        def signs(position: Any) -> list[Any]:
+            return [((position - centre) * unit).erf() for centre in centres] + [0 * r - 1] * (
+                n % 2
+            )
+
+        offsets = [r - centre for centre in centres]
+        if roots.unit_det:
+            sums = [_dot(signs(r + x * lean), row) for x, row in zip(offsets, rows, strict=False)]
+        else:
+            sums = _apply(inverse, signs(r))
+        return _dot([(x * x * curvature).exp() for x in offsets], sums) * scale
+
+    return kernel
+
+
+def type_a_density(roots: RootData, variance: fmpq) -> Density:
+    """Of r. With `unit_det`, n must be at least 3."""
+    n = roots.n
+    spread = variance * fmpq(roots.rank, n)
+    if roots.beta == 2 or n == 1:
+        rows, norms, _ = ball_table(range(n - 1, n + 1), variance, circle=False)
+        kernel = _christoffel_darboux(*(arb_poly(list(row)) for row in rows), norms[0])
+        mass = (2 * arb.pi() * variance).sqrt()
+        masses = [
+            kernel[k] * mass * arb((k + 1) ** 2 * variance / 2).exp() for k in range(2 * n - 1)
+        ]
+    elif roots.beta == 4:
+        gram = pfaffian_matrix(roots, variance)
+        masses = _antidiagonal_sums(skew_inverse(gram), lambda j, k: gram[j, k])
+    else:
+        return Density(_real_type_a(roots, variance, spread))
+    return Density(_gaussian_sum(masses, variance, spread))
+
+
+def unitary_density(n: int, variance: fmpq) -> Density:
+    """Of an eigenvalue's angle."""
+    (row,), (norm,), _ = ball_table(range(n, n + 1), variance, circle=True)
+    weighted = arb_poly([(2 * j - n) * coefficient for j, coefficient in enumerate(row)])
+    product = weighted * arb_poly(list(row[::-1])) * (1 / norm)
+    cosines = [product[n], *(product[n + k] + product[n - k] for k in range(1, n))]
+    turn = 2 * arb.pi()
+
+    def wrapped_normal(r: arb) -> arb:
+        return acb(r / turn).modular_theta(acb(0, variance / turn))[2].real / turn
+
+    return Density(lambda r: _dot([(k * r).cos() for k in range(n)], cosines), wrapped_normal)
+
+
+def _real_type_bc(roots: RootData, weight: Weight) -> Callable[[Any, Any], Any]:
+    """The kernel in r and u. ∫ sign(r − s) w u^j ds is μ_j less a sum of erfc values."""
+    n, variance, top = roots.n, weight.variance, weight.raised(roots.n - 1).top
+    exponents = range(top, -top - 1, -2)
+    integrals = [x * power_of_two(-weight.order) for x in weight.gaussian_integrals(exponents)]
+    rows: list[list[Any]] = []
+    for j, moment in enumerate(moments(weight, n)):
+        padding = [0] * (n - 1 - j)
+        terms = zip(padding + weight.raised(j).exponentials() + padding, integrals, strict=True)
+        rows.append([moment, *(-count * integral for count, integral in terms)])
+    rows += [[-1] + [0] * len(integrals)] * (n % 2)
+    matrix = multiply(skew_inverse(pfaffian_matrix(roots, variance)), arb_mat(rows))
+    centres, unit = [arb(p * variance) for p in exponents], arb(2 * variance).rsqrt()
+
+    def kernel(r: Any, u: Any) -> Any:
+        tails = [((r - centre) * unit).erfc() for centre in centres]
+        total = 0 * r
+        for coefficient in reversed(_apply(matrix, [0 * r + 1, *tails])[:n]):
+            total = total * u + coefficient
+        return total
+
+    return kernel
+
+
+def type_bc_density(roots: RootData, variance: fmpq, *, of_cosh: bool) -> Density:
+    """Of r ≥ 0 or, with `of_cosh`, of x = cosh 2r; either as a function of r."""
+    n, weight = roots.n, Weight.of(roots, variance)
+    if roots.beta == 1 and n > 1:
+        in_r_and_u = _real_type_bc(roots, weight)
+    else:
+        if roots.beta == 2 or n == 1:
+            polynomials, norms = half_line_polynomials(moments(weight, 2 * n))
+            polynomial = _christoffel_darboux(polynomials[-2], polynomials[-1], norms[-1])
+        else:
+            inverse = skew_inverse(pfaffian_matrix(roots, variance))
+            polynomial = arb_poly(_antidiagonal_sums(inverse, lambda j, k: k - j))
+
+        def in_r_and_u(r: Any, u: Any) -> Any:
+            return _evaluate(polynomial, u)
+
+    def kernel(r: Any) -> Any:
+        root = 2 * r.sinh() if isinstance(r, arb) else r.exp() - (-r).exp()
+        return in_r_and_u(r, root * root)
+
+    def one_body(r: arb) -> arb:
+        sinh, cosh = r.sinh_cosh()
+        # The complex power is finite on a ball centred at 0.
+        powers = (acb(sinh) ** (weight.order - of_cosh)).real * (2 * cosh) ** (weight.b - of_cosh)
+        return powers * (-r * r / (2 * variance)).exp() / (1 + of_cosh)
+
+    return Density(kernel, one_body)

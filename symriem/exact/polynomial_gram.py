@@ -1,0 +1,69 @@
+"""The skew Gram matrices of either type for β = 1 and 4, each in its most convenient basis.
+
+For type A the basis is x^j, scaled so that the matrix is Toeplitz. For type BC it is u^j, with
+u = 4 sinh² r.
+"""
+
+import math
+from dataclasses import replace
+
+from flint import arb, arb_mat, fmpq
+
+from symriem.balls.rationals import approx_log2
+from symriem.errors import InputError
+from symriem.exact import bc_gram
+from symriem.exact.bc_weight import Weight
+from symriem.exact.type_a import toeplitz_symbol
+from symriem.limits import check_choice
+from symriem.roots import RootData
+
+MAX_GRAM_SIZE = 1024
+
+
+def gram_size(roots: RootData) -> int:
+    """The size of `pfaffian_matrix`, once it is known to be within the limit."""
+    rows_per_point = 1 if check_choice("beta", roots.beta, (1, 4)) == 1 else 2
+    if rows_per_point * roots.n > MAX_GRAM_SIZE:
+        raise InputError(
+            f"n must be at most {MAX_GRAM_SIZE // rows_per_point} to eliminate a skew Gram matrix "
+            f"with beta = {roots.beta}, not {roots.n}"
+        )
+    return (rows_per_point * roots.n + 1) // 2 * 2
+
+
+def skew_gram(roots: RootData, variance: fmpq, size: int) -> arb_mat:
+    """The skew products of the first `size` members of the basis, at the working precision."""
+    if roots.type == "BC":
+        return bc_gram.skew_gram(Weight.of(roots, variance), roots.beta, size)
+    symbol = toeplitz_symbol(roots.beta, variance, size)
+    diagonals = [-a for a in symbol[:0:-1]] + symbol
+    return arb_mat([diagonals[size - 1 - i :][:size] for i in range(size)])
+
+
+def pfaffian_matrix(roots: RootData, variance: fmpq) -> arb_mat:
+    """De Bruijn's matrix for z: the Gram matrix, bordered by single integrals at an odd size."""
+    if roots.type == "BC":
+        return bc_gram.pfaffian_matrix(roots, variance)
+    if roots.beta == 1 and roots.n % 2:
+        return bc_gram.bordered(skew_gram(roots, variance, roots.n), [arb(1)] * roots.n)
+    return skew_gram(roots, variance, gram_size(roots))
+
+
+def approx_toeplitz_loss(size: int, width: fmpq) -> float:
+    """log₂ of the condition number of a Toeplitz matrix whose symbol is about exp(−θ²/width)."""
+    per_row = math.log2(1 + 23 * 2 ** -approx_log2(size * width))
+    return size * per_row + 4 * size.bit_length()
+
+
+def approx_exponent_loss(size: int, variance: fmpq) -> float:
+    """The bits that exp(size²σ²) loses."""
+    return approx_log2(2 + 4 * size**2 * variance)
+
+
+def approx_elimination_loss(roots: RootData, variance: fmpq, size: int) -> float:
+    """The bits lost in forming and eliminating a Gram matrix of this size."""
+    rows_per_point = 1 if roots.beta == 1 else 2
+    if roots.type == "BC":
+        return bc_gram.approx_gram_loss(replace(roots, n=-(-size // rows_per_point)), variance)
+    loss = approx_toeplitz_loss(size, rows_per_point * variance)
+    return loss + approx_exponent_loss(size, variance)
