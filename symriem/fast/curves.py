@@ -1,0 +1,134 @@
+"""log z of a space as a function of σ, with a cached interpolant for large arrays."""
+
+import functools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from symriem.balls.precision import working_precision
+from symriem.errors import ConvergenceError
+from symriem.exact.constants import log_volume_constant
+from symriem.fast import radial
+from symriem.fast.quadrature import Array
+from symriem.roots import RootData
+from symriem.spaces import Space, Unitary
+
+_NODES = 20
+_POINTS_PER_OCTAVE = 8  # With fewer, direct evaluation is cheaper.
+_LARGEST_TAIL = np.array([1e-11, 1e-10, 1e-7])
+_CHUNK = 2**13
+
+
+class Curve:
+    """A function of σ with its first two derivatives in log σ.
+
+    It is analytic for |arg σ| < π/4, so a Chebyshev series converges quickly on each octave of σ.
+    Whether a series is used depends on the argument alone, never on what is cached.
+    """
+
+    def __init__(self, at: Callable[[float, int], Sequence[float]], dim: int) -> None:
+        self.at = at
+        """The value and the first `order` derivatives at one σ."""
+        self._dim = dim
+        self._series: dict[tuple[int, int], Array] = {}
+
+    def __call__(self, sigmas: Array, order: int) -> Array:
+        """One row for the value and for each derivative, at a flat array of σ."""
+        if len(sigmas) <= _POINTS_PER_OCTAVE:
+            return self._directly(sigmas, order)
+        mantissas, octaves = np.frexp(sigmas)
+        lowest = int(octaves.min())
+        occupied = np.flatnonzero(np.bincount(octaves - lowest)) + lowest
+        if len(sigmas) <= _POINTS_PER_OCTAVE * len(occupied):
+            return self._directly(sigmas, order)
+        result = np.empty((order + 1, len(sigmas)))
+        for octave in occupied.tolist():
+            series, indices = self._octave(octave, order), np.flatnonzero(octaves == octave)
+            for start in range(0, len(indices), _CHUNK):
+                chunk = indices[start : start + _CHUNK]
+                result[:, chunk] = chebyshev.chebval(2 * np.log2(mantissas[chunk]) + 1, series)
+        return result
+
+    def _directly(self, sigmas: Array, order: int) -> Array:
+        return (
+            np.array([self.at(sigma, order) for sigma in sigmas.tolist()]).reshape(-1, order + 1).T
+        )
+
+    def _octave(self, octave: int, order: int) -> Array:
+        """The series for 2^(octave − 1) ≤ σ < 2^octave."""
+        if (octave, order) not in self._series:
+            nodes, transform = _chebyshev_transform()
+            values = self._directly(np.ldexp(nodes, octave), order)
+            series = transform @ values.T
+            scale = np.maximum(np.abs(values).max(axis=1), self._dim)
+            if not (np.abs(series[-1]) <= _LARGEST_TAIL[: order + 1] * scale).all():
+                raise ConvergenceError(f"the interpolant near sigma = 2^{octave} did not converge")
+            self._series[octave, order] = series
+        return self._series[octave, order]
+
+
+@functools.cache
+def _chebyshev_transform() -> tuple[Array, Array]:
+    """Nodes in (½, 1), and the matrix from values there to a Chebyshev series in log σ."""
+    points = chebyshev.chebpts1(_NODES)
+    return np.exp2((points - 1) / 2), np.linalg.inv(chebyshev.chebvander(points, _NODES - 1))
+
+
+@dataclass(frozen=True)
+class Model:
+    """What the functions of σ need to know about a space."""
+
+    log_radial: Curve
+    log_volume: float
+    """log(Z/z)."""
+    dim: int
+    drift_squared: float
+    """The limit of φ/σ⁴ at large σ."""
+    factors: tuple[tuple[RootData, float, int], ...]
+    """Each distinct factor: its roots, the square root of its weight, and how often it occurs."""
+
+
+@functools.lru_cache(maxsize=256)
+def _simple_model(roots: RootData) -> Model:
+    radial.check_roots(roots)
+    with working_precision(128):
+        log_volume = float(log_volume_constant(roots))
+    curve = Curve(functools.partial(radial.log_radial, roots), roots.dim)
+    return Model(curve, log_volume, roots.dim, float(roots.drift_squared), ((roots, 1.0, 1),))
+
+
+@functools.lru_cache(maxsize=64)
+def model(space: Space) -> Model:
+    """The model of a space. A factor of weight w is its own space at σ/√w, stretched by √w."""
+    if isinstance(space, Unitary):
+        curve = Curve(functools.partial(radial.log_unitary, space.roots), space.dim)
+        return replace(_simple_model(space.roots), log_radial=curve)
+    if len(space.factors) == 1 and space.factors[0].weight == 1:
+        return _simple_model(space.factors[0].roots)
+    counts: dict[RootData, Counter[float]] = defaultdict(Counter)
+    for factor in space.factors:
+        counts[factor.roots][math.sqrt(float(factor.weight))] += 1
+
+    groups, shift, log_volume, drift_squared = [], 0.0, 0.0, 0.0
+    for roots, counter in counts.items():
+        simple = _simple_model(roots)
+        scales, repeats = np.array(list(counter.items())).T
+        groups.append((simple.log_radial, scales, repeats))
+        stretch = repeats @ np.log(scales)
+        shift += roots.rank * stretch
+        log_volume += counter.total() * simple.log_volume + (roots.dim - roots.rank) * stretch
+        drift_squared += simple.drift_squared * (repeats @ scales**-2)
+
+    def at(sigma: float, order: int) -> list[float]:
+        parts = [
+            (curve(sigma / scales, order) * repeats).sum(1) for curve, scales, repeats in groups
+        ]
+        value, *derivatives = np.sum(parts, axis=0)
+        return [value + shift, *derivatives]
+
+    factors = tuple((roots, *item) for roots, counter in counts.items() for item in counter.items())
+    return Model(Curve(at, space.dim), log_volume, space.dim, drift_squared, factors)

@@ -1,0 +1,163 @@
+"""The float64 functions of σ. A scalar gives a float, and an array gives one of the same shape."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from symriem.errors import ConvergenceError, InputError
+from symriem.fast import radial
+from symriem.fast.curves import Model, model
+from symriem.fast.quadrature import Array
+from symriem.limits import MAX_SIGMA, MIN_SIGMA, describe
+from symriem.parameters import Number, parse_real
+from symriem.spaces import Space, as_noncompact, as_space
+
+_MIN_SIGMA, _MAX_SIGMA = float(MIN_SIGMA), float(MAX_SIGMA)
+_MAX_NEWTON_STEPS = 30
+_LAST_STEP = 1e-7  # Newton's next step would be of the order of its square.
+
+
+def log_partition(space: Space, sigma: Number) -> Any:
+    """log Z, where Z is the integral of exp(−d²/2σ²) against the Riemannian volume: A(4).
+
+    For `Unitary`, Z is the constant B(73). The error is at most 1e-12 · max(dim, |value|).
+    """
+    parts = model(as_space(space))
+    _, (value,) = _evaluate(parts, sigma, 0)
+    return value + parts.log_volume
+
+
+def log_radial(space: Space, sigma: Number) -> Any:
+    """log z, where z is the integral of exp(−|r|²/2σ²) D(r) over the Weyl chamber: A(7).
+
+    The error is at most 1e-12 · max(dim, |value|).
+    """
+    _, (value,) = _evaluate(model(as_space(space)), sigma, 0)
+    return value
+
+
+def mean_square_distance(space: Space, sigma: Number) -> Any:
+    """φ = E d² = σ³ d log Z/dσ, as in A(17). The relative error is at most 1e-11."""
+    sigma, (_, slope) = _evaluate(model(as_noncompact(space, "mean_square_distance")), sigma, 1)
+    return sigma**2 * slope
+
+
+def entropy(space: Space, sigma: Number) -> Any:
+    """The entropy log Z + φ/(2σ²) against the Riemannian volume, in nats.
+
+    The error is at most 1e-11 · max(dim, |value|).
+    """
+    parts = model(as_noncompact(space, "entropy"))
+    _, (value, slope) = _evaluate(parts, sigma, 1)
+    return value + parts.log_volume + slope / 2
+
+
+def fisher_information(space: Space, sigma: Number) -> Any:
+    """The information about σ in one draw, Var(d²)/σ⁶. The relative error is at most 1e-9."""
+    parts = model(as_noncompact(space, "fisher_information"))
+    sigma, (_, slope, curvature) = _evaluate(parts, sigma, 2)
+    return (curvature + 2 * slope) / sigma**2
+
+
+def solve_sigma(space: Space, mean_square: Number) -> Any:
+    """The σ with E d² = `mean_square`: the maximum-likelihood estimate A(17).
+
+    The relative error is at most 1e-11.
+    """
+    space = as_noncompact(space, "solve_sigma")
+    parts, targets = model(space), _read("mean_square", mean_square)
+    if not parts.dim:
+        raise InputError(f"{space!r} is a single point, so no sigma can be found")
+    _require("mean_square", "positive", targets, targets > 0)
+    flat = targets.ravel()
+    # φ is dim · σ² for small σ and drift_squared · σ⁴ for large, and their sum is a fair guess.
+    half = parts.dim / 2
+    sigmas = np.sqrt(flat / (half + np.hypot(half, math.sqrt(parts.drift_squared) * np.sqrt(flat))))
+    reachable = f"that of a sigma from {MIN_SIGMA} to {MAX_SIGMA}"
+    _require("mean_square", reachable, targets, _is_in_range(sigmas, 2))
+    for _ in range(_MAX_NEWTON_STEPS):
+        _, slope, curvature = parts.log_radial(sigmas, 2)
+        steps = np.log(flat / (sigmas**2 * slope)) / (2 + curvature / slope)
+        sigmas = sigmas * np.exp(steps)
+        if (np.abs(steps) < _LAST_STEP).all():
+            _require("mean_square", reachable, targets, _is_in_range(sigmas, 1 + 1e-11))
+            return _shaped(np.clip(sigmas, _MIN_SIGMA, _MAX_SIGMA), targets.shape)
+    raise ConvergenceError(f"the search for sigma took more than {_MAX_NEWTON_STEPS} steps")
+
+
+def radial_density(space: Space, sigma: Number, r: Number) -> Any:
+    """The density at `r` of one unordered radial coordinate; `sigma` and `r` broadcast.
+
+    It has mass 1, on the line for type A and on r ≥ 0 for type BC. For a product it is the mixture
+    over all coordinates, scaled so that d = |r|. The error is at most 1e-9 of the density's peak.
+    """
+    space = as_noncompact(space, "radial_density")
+    factors = [factor for factor in model(space).factors if factor[0].rank]
+    if not factors:
+        raise InputError(f"{space!r} is a single point, so it has no radial density")
+    for roots, _, _ in factors:
+        radial.check_roots(roots, density=True)
+    sigmas, points = _read_sigma(sigma), _read("r", r)
+    try:
+        sigmas, points = np.broadcast_arrays(sigmas, points)
+    except ValueError:
+        raise InputError(
+            f"sigma and r must broadcast together, not have shapes {sigmas.shape} and {points.shape}"
+        ) from None
+    flat, result = np.clip(points.ravel(), -1e100, 1e100), np.zeros(points.size)
+    order = np.argsort(sigmas, axis=None, kind="stable")
+    distinct, starts = np.unique(sigmas.ravel()[order], return_index=True)
+    for value, indices in zip(distinct.tolist(), np.split(order, starts[1:]), strict=False):
+        for roots, scale, count in factors:
+            part = radial.density(roots, value / scale, flat[indices] / scale)
+            result[indices] += count * roots.rank / scale * part
+    return _shaped(result / space.rank, points.shape)
+
+
+def _evaluate(parts: Model, sigma: Number, order: int) -> tuple[Any, list[Any]]:
+    """σ as a float or an array, then log z and its derivatives in log σ in the same form."""
+    if isinstance(sigma, float) and _MIN_SIGMA <= sigma <= _MAX_SIGMA:
+        sigma = float(sigma)
+        return sigma, [float(value) for value in parts.log_radial.at(sigma, order)]
+    sigmas = _read_sigma(sigma)
+    rows = parts.log_radial(sigmas.ravel(), order)
+    return _shaped(sigmas, sigmas.shape), [_shaped(row, sigmas.shape) for row in rows]
+
+
+def _shaped(values: Array, shape: tuple[int, ...]) -> Any:
+    return values.reshape(shape) if shape else values.item()
+
+
+def _read(name: str, value: Number) -> Array:
+    """Finite float64 values from a number or an array of them, of any type that parameters take."""
+    if np.ma.is_masked(value):
+        raise InputError(f"{name} has masked entries: fill them or leave them out")
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise InputError(f"{name} must be a number or an array, not {describe(value)}") from None
+    if array.dtype.kind not in "fiu":
+        numbers = [float(parse_real(name, entry)) for entry in array.ravel().tolist()]
+        array = np.reshape(numbers, array.shape)
+    array = array.astype(float, copy=False)
+    _require(name, "finite", array, np.isfinite(array))
+    return array
+
+
+def _read_sigma(sigma: Number) -> Array:
+    sigmas = _read("sigma", sigma)
+    _require("sigma", f"from {MIN_SIGMA} to {MAX_SIGMA}", sigmas, _is_in_range(sigmas, 1))
+    return sigmas
+
+
+def _is_in_range(sigmas: Array, slack: float) -> Array:
+    return (sigmas >= _MIN_SIGMA / slack) & (sigmas <= _MAX_SIGMA * slack)
+
+
+def _require(name: str, condition: str, values: Array, holds: Array) -> None:
+    if not holds.all():
+        first = int(holds.argmin())
+        index = ", ".join(map(str, np.unravel_index(first, values.shape)))
+        entry = f"{name}[{index}]" if index else name
+        raise InputError(f"{entry} must be {condition}, not {values.flat[first]:g}")

@@ -1,0 +1,102 @@
+"""Exact draws of the eigenangles under the Θ distribution on the unitary group.
+
+By B(76) they form a determinantal process, whose kernel is that of the Rogers–Szegő polynomials
+B(79). The points are drawn one after another, each by rejection from the one-point density.
+"""
+
+import math
+
+import numpy as np
+
+from symriem.errors import InputError
+from symriem.fast.quadrature import Array
+
+MAX_SIZE = 1_000
+
+_ENTRIES_PER_BATCH = 2**18
+_TAIL = 10  # In units of σ: a Gaussian is below 1e-21 from here on.
+_UNIFORM_SIGMA = 10  # From here on the wrapped Gaussian is constant, to within rounding.
+
+
+def sample_angles(n: int, sigma: float, count: int, rng: np.random.Generator) -> Array:
+    """`count` independent draws of the n angles in [−π, π] as rows, each ascending.
+
+    The density is ∏_j Σ_k exp(−(θ_j − 2πk)²/2σ²) · ∏_{i<j} |e^{iθ_i} − e^{iθ_j}|².
+    """
+    if n > MAX_SIZE:
+        raise InputError(f"n must be at most {MAX_SIZE} for sampling on Unitary(n), not {n}")
+    supply = _Supply(n, min(sigma, _UNIFORM_SIGMA), count, rng)
+    angles, size = np.empty((count, n)), max(1, _ENTRIES_PER_BATCH // n**2)
+    for start in range(0, count, size):
+        _fill(angles[start : start + size], supply, rng)
+    angles.sort(axis=1)
+    return angles
+
+
+def _fill(angles: Array, supply: "_Supply", rng: np.random.Generator) -> None:
+    """A candidate is kept with the squared length that the earlier points leave of its vector."""
+    count, n = angles.shape
+    free = np.tile(np.eye(n, dtype=complex), (count, 1, 1))  # Columns span what is left.
+    for k in range(n):
+        pending, tries = np.arange(count), math.ceil(n / (n - k))
+        chosen = np.empty((count, n - k), complex)
+        while len(pending):
+            theta, vectors = supply.take(len(pending) * tries)
+            bases = free if len(pending) == count else free[pending]
+            rests = vectors.reshape(-1, tries, n) @ bases
+            kept = rng.random(rests.shape[:2]) < np.vecdot(rests, rests).real
+            done = np.flatnonzero(kept.any(axis=1))
+            first = kept[done].argmax(axis=1)
+            angles[pending[done], k] = theta[done * tries + first]
+            chosen[pending[done]] = rests[done, first]
+            pending = np.delete(pending, done)
+        # A Householder reflection turns the chosen direction into the first column.
+        chosen[:, 0] += np.exp(1j * np.angle(chosen[:, 0])) * np.linalg.norm(chosen, axis=1)
+        chosen *= math.sqrt(2) / np.linalg.norm(chosen, axis=1, keepdims=True)
+        free = free[:, :, 1:] - (free @ chosen.conj()[:, :, None]) * chosen[:, None, 1:]
+
+
+class _Supply:
+    """Independent angles from the one-point density, with their unit vectors of polynomials."""
+
+    def __init__(self, n: int, sigma: float, draws: int, rng: np.random.Generator) -> None:
+        self._n, self._sigma, self._rng = n, sigma, rng
+        edge = 2 * math.asin(math.sqrt(-math.expm1(-n * sigma**2)))
+        self._reach = min(math.pi, edge + _TAIL * sigma)
+        # The density is even, and its ripples are far smaller than the margin.
+        self._ceiling = 1.1 * self._evaluate(np.linspace(0, self._reach, 64))[0].max()
+        expected = 4 * draws * n * (2 + math.log(n))
+        self._lot = min(math.ceil(expected), 4 * _ENTRIES_PER_BATCH // n)
+        self._theta, self._vectors = np.empty(0), np.empty((0, n), complex)
+
+    def take(self, count: int) -> tuple[Array, Array]:
+        """The next `count` angles, and their vectors as rows."""
+        while len(self._theta) < count:
+            theta = self._rng.uniform(-self._reach, self._reach, self._lot)
+            density, values = self._evaluate(theta)
+            kept = self._rng.uniform(0, self._ceiling, self._lot) < density
+            vectors = values[:, kept] / np.sqrt(density[kept])
+            self._theta = np.concatenate((self._theta, theta[kept]))
+            self._vectors = np.concatenate((self._vectors, vectors.T))
+        theta, self._theta = self._theta[:count], self._theta[count:]
+        vectors, self._vectors = self._vectors[:count], self._vectors[count:]
+        return theta, vectors
+
+    def _evaluate(self, theta: Array) -> tuple[Array, Array]:
+        """The unnormalised density, and √weight times the orthonormal polynomials, one a row."""
+        n, variance = self._n, self._sigma**2
+        turns = math.ceil(_TAIL * self._sigma / (2 * math.pi))
+        images = 2 * math.pi * np.arange(-turns, turns + 1)[:, None]
+        wrapping = np.exp(-images * (images + 2 * theta) / (2 * variance)).sum(axis=0)
+        # Half of √weight goes in at each end of the recurrence, so that neither underflows.
+        half = wrapping**0.25 * np.exp(-(theta**2) / (8 * variance))
+        shift = np.expm1(1j * theta) - math.expm1(-variance / 2)
+        turn = np.exp(1j * theta - variance / 2)
+        ratios = np.sqrt(-np.expm1(-variance * np.arange(n)))
+        values = np.zeros((n, len(theta)), complex)
+        values[0] = half
+        for k in range(1, n):
+            following = shift * values[k - 1] + ratios[k - 1] * turn * values[k - 2]
+            values[k] = following * (1 / ratios[k])
+        values *= half
+        return (values.real**2 + values.imag**2).sum(axis=0), values
