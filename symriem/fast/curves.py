@@ -93,7 +93,8 @@ class Model:
 
 
 @functools.lru_cache(maxsize=256)
-def _simple_model(roots: RootData) -> Model:
+def simple_model(roots: RootData) -> Model:
+    """The model of one root system, shared by all the spaces that have it as a factor."""
     radial.check_roots(roots)
     with working_precision(128):
         log_volume = float(log_volume_constant(roots))
@@ -106,16 +107,16 @@ def model(space: Space) -> Model:
     """The model of a space. A factor of weight w is its own space at σ/√w, stretched by √w."""
     if isinstance(space, Unitary):
         curve = Curve(functools.partial(radial.log_unitary, space.roots), space.dim)
-        return replace(_simple_model(space.roots), log_radial=curve)
+        return replace(simple_model(space.roots), log_radial=curve)
     if len(space.factors) == 1 and space.factors[0].weight == 1:
-        return _simple_model(space.factors[0].roots)
+        return simple_model(space.factors[0].roots)
     counts: dict[RootData, Counter[float]] = defaultdict(Counter)
     for factor in space.factors:
         counts[factor.roots][math.sqrt(float(factor.weight))] += 1
 
     groups, shift, log_volume, drift_squared = [], 0.0, 0.0, 0.0
     for roots, counter in counts.items():
-        simple = _simple_model(roots)
+        simple = simple_model(roots)
         scales, repeats = np.array(list(counter.items())).T
         groups.append((simple.log_radial, scales, repeats))
         stretch = repeats @ np.log(scales)

@@ -87,9 +87,8 @@ class Ensemble:
                 right = running_integral(rising, right.ravel())[0].reshape(left.shape)
             if self.roots.n % 2:
                 right = np.pad(right, ((0, 0), (0, 1)), constant_values=-0.5)
-            right *= 2
-        values: Array = ((right @ inverse[:, : left.shape[1]]) * left).sum(axis=1) / self.roots.n
-        return values.reshape(len(steps), -1)
+        values: Array = ((right @ inverse[:, : left.shape[1]]) * left).sum(axis=1)
+        return values.reshape(len(steps), -1) * ((1 if self.beta == 4 else 2) / self.roots.n)
 
     def chunks(self, count: int, rows_each: int = 1) -> Iterator[slice]:
         """Slices of `count` items, small enough that their rows of the basis stay in the cache."""

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from symriem.errors import ConvergenceError, InputError
-from symriem.fast import radial
+from symriem.fast import radial, unitary
 from symriem.fast.curves import Model, model
 from symriem.fast.quadrature import Array
 from symriem.limits import MAX_SIGMA, MIN_SIGMA, describe
 from symriem.parameters import Number, parse_real
-from symriem.spaces import Space, as_noncompact, as_space
+from symriem.spaces import Space, Unitary, as_noncompact, as_space
 
 _MIN_SIGMA, _MAX_SIGMA = float(MIN_SIGMA), float(MAX_SIGMA)
 _MAX_NEWTON_STEPS = 30
@@ -89,15 +89,13 @@ def solve_sigma(space: Space, mean_square: Number) -> Any:
 def radial_density(space: Space, sigma: Number, r: Number) -> Any:
     """The density at `r` of one unordered radial coordinate; `sigma` and `r` broadcast.
 
-    It has mass 1, on the line for type A and on r ≥ 0 for type BC. For a product it is the mixture
-    over all coordinates, scaled so that d = |r|. The error is at most 1e-9 of the density's peak.
+    It has mass 1: on the line for type A, on r ≥ 0 for type BC, and on [−π, π] for `Unitary`. In a
+    product the coordinates are √weight · r, and each counts once. The error is at most 1e-9 of the
+    density's peak.
     """
-    space = as_noncompact(space, "radial_density")
-    factors = [factor for factor in model(space).factors if factor[0].rank]
-    if not factors:
-        raise InputError(f"{space!r} is a single point, so it has no radial density")
-    for roots, _, _ in factors:
-        radial.check_roots(roots, density=True)
+    space = as_space(space)
+    if not all(roots.rank for roots, _, _ in model(space).factors):
+        raise InputError(f"space must have no factor that is a single point, unlike {space!r}")
     sigmas, points = _read_sigma(sigma), _read("r", r)
     try:
         sigmas, points = np.broadcast_arrays(sigmas, points)
@@ -109,10 +107,18 @@ def radial_density(space: Space, sigma: Number, r: Number) -> Any:
     order = np.argsort(sigmas, axis=None, kind="stable")
     distinct, starts = np.unique(sigmas.ravel()[order], return_index=True)
     for value, indices in zip(distinct.tolist(), np.split(order, starts[1:]), strict=False):
-        for roots, scale, count in factors:
-            part = radial.density(roots, value / scale, flat[indices] / scale)
-            result[indices] += count * roots.rank / scale * part
-    return _shaped(result / space.rank, points.shape)
+        result[indices] = _density(space, value, flat[indices])
+    return _shaped(result, points.shape)
+
+
+def _density(space: Space, sigma: float, r: Array) -> Array:
+    if isinstance(space, Unitary):
+        return unitary.density(space.n, sigma, r)
+    total, coordinates = np.zeros_like(r), 0
+    for roots, scale, count in model(space).factors:
+        total += count * roots.n / scale * radial.density(roots, sigma / scale, r / scale)
+        coordinates += count * roots.n
+    return total / coordinates
 
 
 def _evaluate(parts: Model, sigma: Number, order: int) -> tuple[Any, list[Any]]:

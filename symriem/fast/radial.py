@@ -99,6 +99,7 @@ def _is_clear_of_wall(roots: RootData, sigma: float) -> bool:
 
 def density(roots: RootData, sigma: float, r: Array) -> Array:
     """The density of one unordered coordinate, at each entry of a flat array."""
+    check_roots(roots, density=True)
     n, beta = roots.n, roots.beta
     if roots.unit_det and n == 2:  # r = ±s, and s is the radius of a hyperbolic space.
         return density(RootData("BC", 1, 1, beta), sigma / math.sqrt(2), np.abs(r)) / 2

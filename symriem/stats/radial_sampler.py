@@ -24,8 +24,8 @@ MAX_BETA = 1_000
 _PAIRS_PER_BATCH = 2**17
 _LEAST_ACCEPTANCE = 0.01  # Below it, the chains are quicker.
 _PILOT_SIZE = 64
-_TRAJECTORIES = 14
-_SOFTNESS = 1.0
+_TRAJECTORIES = 10
+_SOFTNESS = 1.1
 
 
 def sample_radii(roots: RootData, sigma: float, count: int, rng: np.random.Generator) -> Array:

@@ -1,21 +1,18 @@
 """Exact draws of the eigenangles under the Θ distribution on the unitary group.
 
-By B(76) they form a determinantal process, whose kernel is that of the Rogers–Szegő polynomials
-B(79). The points are drawn one after another, each by rejection from the one-point density.
+They form a determinantal process, so they are drawn one after another, each by rejection from the
+one-point density.
 """
 
 import math
 
 import numpy as np
 
-from symriem.errors import InputError
+from symriem.fast.ensemble import TAIL
 from symriem.fast.quadrature import Array
-
-MAX_SIZE = 1_000
+from symriem.fast.unitary import check_size, orthonormal_functions
 
 _ENTRIES_PER_BATCH = 2**18
-_TAIL = 10  # In units of σ: a Gaussian is below 1e-21 from here on.
-_UNIFORM_SIGMA = 10  # From here on the wrapped Gaussian is constant, to within rounding.
 
 
 def sample_angles(n: int, sigma: float, count: int, rng: np.random.Generator) -> Array:
@@ -23,9 +20,8 @@ def sample_angles(n: int, sigma: float, count: int, rng: np.random.Generator) ->
 
     The density is ∏_j Σ_k exp(−(θ_j − 2πk)²/2σ²) · ∏_{i<j} |e^{iθ_i} − e^{iθ_j}|².
     """
-    if n > MAX_SIZE:
-        raise InputError(f"n must be at most {MAX_SIZE} for sampling on Unitary(n), not {n}")
-    supply = _Supply(n, min(sigma, _UNIFORM_SIGMA), count, rng)
+    check_size(n)
+    supply = _Supply(n, sigma, count, rng)
     angles, size = np.empty((count, n)), max(1, _ENTRIES_PER_BATCH // n**2)
     for start in range(0, count, size):
         _fill(angles[start : start + size], supply, rng)
@@ -62,9 +58,11 @@ class _Supply:
     def __init__(self, n: int, sigma: float, draws: int, rng: np.random.Generator) -> None:
         self._n, self._sigma, self._rng = n, sigma, rng
         edge = 2 * math.asin(math.sqrt(-math.expm1(-n * sigma**2)))
-        self._reach = min(math.pi, edge + _TAIL * sigma)
+        self._reach = min(math.pi, edge + TAIL * sigma)
         # The density is even, and its ripples are far smaller than the margin.
-        self._ceiling = 1.1 * self._evaluate(np.linspace(0, self._reach, 64))[0].max()
+        self._ceiling = (
+            1.1 * orthonormal_functions(n, sigma, np.linspace(0, self._reach, 64))[1].max()
+        )
         expected = 4 * draws * n * (2 + math.log(n))
         self._lot = min(math.ceil(expected), 4 * _ENTRIES_PER_BATCH // n)
         self._theta, self._vectors = np.empty(0), np.empty((0, n), complex)
@@ -73,7 +71,7 @@ class _Supply:
         """The next `count` angles, and their vectors as rows."""
         while len(self._theta) < count:
             theta = self._rng.uniform(-self._reach, self._reach, self._lot)
-            density, values = self._evaluate(theta)
+            values, density = orthonormal_functions(self._n, self._sigma, theta)
             kept = self._rng.uniform(0, self._ceiling, self._lot) < density
             vectors = values[:, kept] / np.sqrt(density[kept])
             self._theta = np.concatenate((self._theta, theta[kept]))
@@ -81,22 +79,3 @@ class _Supply:
         theta, self._theta = self._theta[:count], self._theta[count:]
         vectors, self._vectors = self._vectors[:count], self._vectors[count:]
         return theta, vectors
-
-    def _evaluate(self, theta: Array) -> tuple[Array, Array]:
-        """The unnormalised density, and √weight times the orthonormal polynomials, one a row."""
-        n, variance = self._n, self._sigma**2
-        turns = math.ceil(_TAIL * self._sigma / (2 * math.pi))
-        images = 2 * math.pi * np.arange(-turns, turns + 1)[:, None]
-        wrapping = np.exp(-images * (images + 2 * theta) / (2 * variance)).sum(axis=0)
-        # Half of √weight goes in at each end of the recurrence, so that neither underflows.
-        half = wrapping**0.25 * np.exp(-(theta**2) / (8 * variance))
-        shift = np.expm1(1j * theta) - math.expm1(-variance / 2)
-        turn = np.exp(1j * theta - variance / 2)
-        ratios = np.sqrt(-np.expm1(-variance * np.arange(n)))
-        values = np.zeros((n, len(theta)), complex)
-        values[0] = half
-        for k in range(1, n):
-            following = shift * values[k - 1] + ratios[k - 1] * turn * values[k - 2]
-            values[k] = following * (1 / ratios[k])
-        values *= half
-        return (values.real**2 + values.imag**2).sum(axis=0), values
