@@ -1,6 +1,7 @@
 """Derive the roots, volume density and matrix ensemble of a space from its Lie algebra."""
 
 import itertools
+import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from symriem.symbolic.notation import SIGMA, aligned
 from symriem.symbolic.summary import Summary
 
 MAX_LISTED_COORDINATES = 2 * MAX_FACTORS
+_TITLE_WIDTH = 80
 
 
 class _Part(NamedTuple):
@@ -152,7 +154,7 @@ class Derivation:
         compact = self._parts[0].chart.compact
         blocks = [summary.rows(finding, each, compact) for finding, each in weights.items()]
         title = repr(self.algebra if self._space is None else self._space).strip("<>")
-        rows = [("space", summary.text(title))]
+        rows = [("space", summary.text(textwrap.shorten(title, _TITLE_WIDTH)))]
         for block in blocks:
             rows += [("", "")] * (len(blocks) > 1) + block
         return [(summary.text(label), formula) for label, formula in rows]

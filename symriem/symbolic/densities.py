@@ -60,7 +60,7 @@ class Chart:
         return sympy.IndexedBase(letter, **_ASSUMPTIONS[letter])[index]
 
     def product(self, letter: str, body: Callable[..., Any], arity: int) -> Any:
-        """The product of `body` over the coordinates (`arity` 1) or their pairs (2), lower first."""
+        """The product of `body` over the coordinates (`arity` 1) or their ordered pairs (2)."""
         if self.is_written_out:
             symbols = [self.symbol(letter, k) for k in self.indices]
             return sympy.Mul(*itertools.starmap(body, itertools.combinations(symbols, arity)))

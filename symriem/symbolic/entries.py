@@ -14,6 +14,8 @@ from symriem.symbolic.fields import square_roots
 
 MAX_MATRIX_SIZE = 256
 MAX_MATRICES = 2000
+MAX_ENTRIES = 100_000
+"""Of a whole basis, zeros aside."""
 MAX_ENTRY_BITS = 256
 
 Entries = dict[int, Any]
@@ -38,6 +40,10 @@ def _parts(number: Any) -> tuple[Any, ...]:
     """The real and imaginary parts, if they are combinations of square roots of integers."""
     if number.is_Rational:
         return number, sympy.S.Zero
+    real, rest = number.as_coeff_Add()
+    imaginary, unit = rest.as_coeff_Mul()
+    if real.is_Rational and imaginary.is_Rational and unit is sympy.I:
+        return real, imaginary
     if not number.is_number or not number.is_finite or number.has(sympy.Float):
         return ()
     parts = tuple(sympy.expand(sympy.radsimp(part)) for part in number.as_real_imag())
@@ -100,10 +106,12 @@ def read_matrices(name: str, values: Any, size: int | None = None) -> tuple[Any,
     listed = list(itertools.islice(values, MAX_MATRICES + 1))
     if not 1 <= len(listed) <= MAX_MATRICES:
         raise InputError(f"{name} must list from 1 to {MAX_MATRICES} matrices")
-    matrices = []
+    matrices, entries = [], 0
     for k, value in enumerate(listed):
         matrices.append(read_matrix(f"{name}[{k}]", value, size))
-        size = matrices[0].rows
+        size, entries = matrices[0].rows, entries + matrices[-1].nnz()
+        if entries > MAX_ENTRIES:
+            raise InputError(f"{name} is past the limit of {MAX_ENTRIES} non-zero entries")
     return tuple(matrices)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import sympy
+from flint import fmpz
 
 from symriem.errors import InputError
 
@@ -26,50 +27,54 @@ class Field:
 
     def __init__(self, numbers: Iterable[Any] = ()) -> None:
         generators: list[Any] = []
-        radicands = [1]
+        self._radicands = [1]  # Their square roots are a basis over the rationals.
         roots = {root for number in set(numbers) for root in square_roots(number) or ()}
         for root in sorted(roots, key=lambda root: root.base):
-            radicand = int(root.base)
-            if all(math.isqrt(radicand * k) ** 2 != radicand * k for k in radicands):
+            if self._position(root) is None:
                 generators.append(root)
-                radicands += [radicand * k for k in radicands]
+                self._radicands += [int(root.base) * k for k in self._radicands]
             if len(generators) > MAX_SQUARE_ROOTS:
                 raise InputError(
                     f"the basis and its roots need more than the limit of {MAX_SQUARE_ROOTS} "
                     "independent square roots: choose a basis with rational entries, and a "
                     "cartan_subspace with rational eigenvalues"
                 )
-        self.domain = sympy.QQ
-        self._roots = {1: self.domain.one}
+        self.domain, polynomials = sympy.QQ, []
         if generators:
-            _, shifts, powers = sympy.primitive_element(generators, ex=True, polys=True)
+            _, shifts, polynomials = sympy.primitive_element(generators, ex=True, polys=True)
             self.domain = sympy.QQ.algebraic_field(sum(map(sympy.Mul, shifts, generators)))
-            self._roots = {1: self.domain.one}
-            for root, coefficients in zip(generators, powers, strict=True):
-                element = self.domain(coefficients)
-                self._roots |= {int(root.base) * k: element * x for k, x in self._roots.items()}
         self.zero, self.one = self.domain.zero, self.domain.one
+        self._roots = [self.one]
+        for polynomial in polynomials:
+            self._roots += [self.domain(polynomial) * root for root in self._roots]
         self._numbers: dict[Any, Any] = {}
+
+    def _position(self, root: Any) -> int | None:
+        """That of the basis element of which a square root is a rational multiple."""
+        products = (fmpz(int(root.base) * k) for k in self._radicands)
+        return next((k for k, product in enumerate(products) if product.is_square()), None)
 
     def holds(self, number: Any) -> bool:
         """Whether a number for which `square_roots` succeeds is in the field."""
-        roots = square_roots(number) or ()
-        return all(any((x / sympy.sqrt(k)).is_Rational for k in self._roots) for x in roots)
+        return None not in map(self._position, square_roots(number) or ())
 
     def element(self, number: Any) -> Any:
-        """Convert from SymPy."""
+        """Convert a member from SymPy."""
         if number.is_Rational:
             return self.domain.from_sympy(number)
         if number.is_Add or number.is_Mul:
             parts = map(self.element, number.args)
             return sum(parts, self.zero) if number.is_Add else math.prod(parts, start=self.one)
-        for radicand, root in self._roots.items():
-            if (ratio := number / sympy.sqrt(radicand)).is_Rational:
-                return root * self.element(ratio)
-        raise ValueError(f"{number} is not in the field")
+        position = self._position(number)
+        assert position is not None
+        radicand = self._radicands[position]
+        ratio = sympy.Rational(math.isqrt(int(number.base) * radicand), radicand)
+        return self._roots[position] * self.element(ratio)
 
     def number(self, element: Any) -> Any:
         """Convert to SymPy."""
+        if self.domain.is_QQ:
+            return self.domain.to_sympy(element)
         if element not in self._numbers:
             self._numbers[element] = self.domain.to_sympy(element)
         return self._numbers[element]

@@ -13,8 +13,8 @@ Row = dict[int, Any]
 """The non-zero entries of a vector, by position."""
 Rows = Sequence[Row]
 
-_PYTHON_OVER_FLINT = 25
-"""The cost of a step in a Python loop, in steps of FLINT's dense routines."""
+_SMALL = 128
+"""The rows of a matrix that FLINT's dense routines take at once, however sparse it is."""
 
 
 def combine(coefficients: Row, rows: Rows) -> Row:
@@ -60,10 +60,11 @@ def _support(rows: Rows) -> list[int]:
 def product(field: Field, left: Rows, right: Rows) -> list[Row]:
     """The matrix product, by FLINT if the matrices are dense."""
     steps = sum(len(right[k]) for row in left for k in row)
-    if field.domain.is_QQ and steps > _PYTHON_OVER_FLINT * (len(left) + len(right)):
+    if field.domain.is_QQ and steps > 10 * (len(left) + len(right)):
         columns = _support(right)
         entries = len(left) * len(right) + (len(left) + len(right)) * len(columns)
-        if steps > entries + len(left) * len(right) * len(columns) / _PYTHON_OVER_FLINT:
+        # A step in Python costs as much as converting 3 entries, or as 150 steps in FLINT.
+        if steps > entries / 3 + len(left) * len(right) * len(columns) / 150:
             dense = _to_flint(left, range(len(right))) * _to_flint(right, columns)
             return _from_flint(dense, columns)
     return [combine(row, right) if row else {} for row in left]
@@ -111,7 +112,7 @@ def inverse(field: Field, rows: Rows) -> list[Row]:
 def characteristic_polynomial(field: Field, rows: Rows) -> list[Any]:
     """Its coefficients, from the highest power down."""
     size = len(rows)
-    if field.domain.is_QQ and 10 * sum(map(len, rows)) > size * size:
+    if field.domain.is_QQ and (size <= _SMALL or 10 * sum(map(len, rows)) > size * size):
         return list(reversed(_to_flint(rows, range(size)).charpoly().coeffs()))
     return list(_to_domain_matrix(field, rows, size).charpoly())
 

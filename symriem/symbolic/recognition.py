@@ -50,7 +50,7 @@ class _Recogniser:
     def __init__(self, system: RootSystem, size: int) -> None:
         self.system, self.field, self.size = system, system.field, size
         self._inverse = linear.inverse(self.field, system.gram)
-        self._duals: dict[Values, linear.Row] = {}
+        self._duals: dict[int, tuple[Values, linear.Row]] = {}
         self.zero = (self.field.zero,) * len(system.basis)
         self.positive = sorted(filter(self.is_positive, system.roots), key=self.order)
         self.simple = self._first_independent(self.positive)
@@ -67,9 +67,9 @@ class _Recogniser:
 
     def dual(self, form: Values) -> linear.Row:
         """The coordinates of the matrix H with Re tr(H ·) = form."""
-        if form not in self._duals:
-            self._duals[form] = linear.combine(_sparse(form), self._inverse)
-        return self._duals[form]
+        if id(form) not in self._duals:  # Rationals hash slowly. The stored form keeps its id.
+            self._duals[id(form)] = form, linear.combine(_sparse(form), self._inverse)
+        return self._duals[id(form)][1]
 
     def inner(self, first: Values, second: Values) -> Any:
         return sum((x * first[k] for k, x in self.dual(second).items()), self.field.zero)
@@ -98,7 +98,8 @@ class _Recogniser:
         """The orbit under the Weyl group, or nothing if it is too long to be coordinates."""
         orbit, seen = [start], {start}
         for form in orbit:
-            images = {self.project_off(form, root, 2) for root in self.simple} - seen
+            reflections = (self.project_off(form, root, 2) for root in self.simple)
+            images = {image for image in reflections if image is not form} - seen
             orbit += images
             seen |= images
             if len(orbit) > 2 * len(self.zero):
@@ -204,9 +205,8 @@ def recognise(system: RootSystem, size: int) -> tuple[Component, ...]:
     components: list[Component] = []
     used: list[Values] = []
     left = list(geometry.simple)
-    for orbit in geometry.orbits():
-        if not left:
-            break
+    orbits = geometry.orbits()
+    while left and (orbit := next(orbits, None)):
         if not any(geometry.inner(x, y) for x in orbit for y in used) and (
             component := geometry.classical(orbit)
         ):

@@ -274,3 +274,9 @@ def test_every_way_of_writing_a_matrix_gives_the_same_algebra():
 def test_refusals(arguments, message):
     with pytest.raises(sr.InputError, match=message):
         sr.LieAlgebra(*arguments)
+
+
+def test_the_entries_of_a_whole_basis_are_limited(monkeypatch):
+    monkeypatch.setattr("symriem.symbolic.entries.MAX_ENTRIES", 8)
+    with pytest.raises(sr.InputError, match="8 non-zero entries"):
+        sr.LieAlgebra(gl(3))
