@@ -9,8 +9,8 @@ import math
 
 from flint import arb, arb_mat, arb_poly
 
-from symriem.balls.precision import widen
-from symriem.exact.bc_weight import Weight, negligible_exponent
+from symriem.balls.precision import check_cost, current_bits, widen, working_precision
+from symriem.exact.bc_weight import LOG2_E, Weight, erf_values, negligible_exponent
 
 
 def wedge_products(weight: Weight, exponents: range) -> arb_mat:
@@ -27,15 +27,20 @@ def wedge_products(weight: Weight, exponents: range) -> arb_mat:
         skipped = (exponents[0] - 1) // 2
         full = _odd_columns(weight, range(exponents[0] - 2 * skipped, exponents.stop, 2))
         columns = [column[skipped:] for column in full[skipped:]]
+    return skew_matrix(columns)
+
+
+def skew_matrix(columns: list[list[arb]]) -> arb_mat:
+    """The skew matrix with these columns above its diagonal."""
     lower = arb_mat([column + [0] * (len(columns) - len(column)) for column in columns])
     return lower.transpose() - lower
 
 
 def _even_columns(weight: Weight, exponents: range) -> list[list[arb]]:
     """Column q holds erf((q − p)σ/2) erf((q + p)σ/2) for p < q."""
-    sigma, size = arb(weight.variance).sqrt(), len(exponents)
-    differences = [(k * sigma).erf() for k in range(size)]
-    sums = [((exponents[0] + k) * sigma).erf() for k in range(2 * size - 2)]
+    size = len(exponents)
+    differences = erf_values(weight.variance, range(size))
+    sums = erf_values(weight.variance, range(exponents[0], exponents[-1]))
     return [[differences[k - j] * sums[k + j] for j in range(k)] for k in range(size)]
 
 
@@ -62,9 +67,14 @@ def _odd_columns(weight: Weight, exponents: range) -> list[list[arb]]:
         slopes = [x - y for x, y in zip([*slopes[1:], arb(0)], source[:-1], strict=False)]
         slopes.append(-source[-1] / 2)
         last = columns[-1]
-        edge = -last[0] if last and exponents[0] == 1 else arb(0)  # g_{−1} = −g_1 and g_0 = 0
+        edge = _below(last[0], exponents) if last else arb(0)
         columns.append([x + y for x, y in zip(slopes, [edge, *last], strict=True)])
     return columns
+
+
+def _below(lowest: arb, exponents: range) -> arb:
+    """Continue an odd function of p from p = 1 or 2 down to p − 2."""
+    return -lowest if exponents[0] == 1 else arb(0)
 
 
 def _wave_source(weight: Weight, exponents: range) -> list[list[arb]]:
@@ -74,12 +84,17 @@ def _wave_source(weight: Weight, exponents: range) -> list[list[arb]]:
     """
     if not exponents:
         return []
-    around = weight.masses(range(exponents[0] - 2, exponents[-1] + 3, 2))
-    masses = around[1:-1]
+    masses = weight.masses(range(exponents[0], exponents[-1] + 3, 2))
+    around = [_below(masses[0], exponents), *masses]
+    masses.pop()
     strips = [2 * m - x - y for x, m, y in zip(around, masses, around[2:], strict=False)]  # 2 d_p
     reach = 2 + math.sqrt(2 * negligible_exponent() / float(weight.variance))
     near = range(exponents[0], min(exponents.stop, math.ceil(reach)), 2)
-    triangles = (4 * _triangle_integrals(weight, near)).tolist()
+    terms = _approx_taylor_terms(weight)
+    bits = current_bits() + math.ceil(4 * LOG2_E * float(weight.variance))  # The series cancels.
+    check_cost(bits, 4 * terms * (len(near) + 4), terms * len(near) * (len(near) + 64))
+    with working_precision(bits):
+        triangles = (4 * triangle_integrals(weight, near, terms)).tolist()
     columns = []
     for k, (mass, strip) in enumerate(zip(masses, strips, strict=True)):
         if k < len(near):
@@ -91,12 +106,11 @@ def _wave_source(weight: Weight, exponents: range) -> list[list[arb]]:
     return columns
 
 
-def _triangle_integrals(weight: Weight, exponents: range) -> arb_mat:
-    """Δ(p, q) = Σ g_p^(k)(0) g_q^(l)(0) (2σ²)^(k+l+2)/(k+l+2)! over odd k and l."""
-    terms = approx_taylor_terms(weight)
+def triangle_integrals(weight: Weight, exponents: range, terms: int) -> arb_mat:
+    """Δ(p, q) = Σ g_p^(k)(0) g_q^(l)(0) (2σ²)^(k+l+2)/(k+l+2)! over odd k, l < 2·terms."""
     sigma = arb(weight.variance).sqrt()
     side = 2 * sigma
-    powers = [2 * side**2 / arb.pi() / 2]  # (2/π) side^n/n!, for n = 2, 4, …
+    powers = [side * side / arb.pi()]  # (2/π) side^n/n!, for n = 2, 4, …
     for n in range(4, 4 * terms + 2, 2):
         powers.append(powers[-1] * (4 * weight.variance) / (n * (n - 1)))
     hankel = arb_poly(powers[:0:-1])
@@ -118,7 +132,7 @@ def _triangle_integrals(weight: Weight, exponents: range) -> arb_mat:
     return arb_mat(derivatives) * arb_mat(images).transpose() + errors
 
 
-def approx_taylor_terms(weight: Weight) -> int:
+def _approx_taylor_terms(weight: Weight) -> int:
     """The number of odd derivatives that the triangle needs at the working precision."""
     square, goal = 4 * float(weight.variance), 2 * negligible_exponent()
     n = max(math.e * square, 4) + goal

@@ -9,10 +9,11 @@ n is the density of N(0, σ²) and the sign is (−1)^(a+b).
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from flint import arb, fmpq, fmpz_poly
+from flint import arb, fmpq
 
+from symriem.balls.gaussian import erf_multiples
 from symriem.balls.precision import current_bits
 from symriem.roots import RootData
 
@@ -51,25 +52,62 @@ class Weight:
 
     def raised(self, power: int) -> "Weight":
         """The weight w sinh(r)^(2·power) = w (u/4)^power."""
-        return replace(self, a=self.a + 2 * power)
+        return Weight(self.a + 2 * power, self.b, self.variance)
 
-    def exponentials(self) -> list[int]:
-        """The integers c_i in (2 sinh r)^a (2 sinh 2r)^b = Σ c_i e^((top − 2i) r), 0 ≤ i ≤ top."""
-        product = fmpz_poly([1, -1]) ** self.a * fmpz_poly([1, 0, -1]) ** self.b
-        return [int(c) for c in product.coeffs()]
+    def squared(self) -> "Weight":
+        """The weight w²."""
+        return Weight(2 * self.a, 2 * self.b, self.variance / 2)
 
-    def gaussian_integrals(self, exponents: range) -> list[arb]:
-        """∫ exp(pr − r²/2σ²) dr over the whole line, for each p: the factor in front of g_p."""
-        half = arb(self.variance) / 2
-        scale = (4 * half * arb.pi()).sqrt()
-        return [scale * (p * p * half).exp() for p in exponents]
+    def exponentials(self, count: int | None = None) -> list[int]:
+        """The c_i in (2 sinh r)^a (2 sinh 2r)^b = Σ c_i e^((top − 2i) r): all, or the first few."""
+        a, top, found = self.a, self.top, [0, 1]
+        for i in range(1, top + 1 if count is None else count):
+            found.append(-(a * found[-1] + (top - i + 2) * found[-2]) // i)
+        return found[1:]
+
+    def log_scale(self) -> arb:
+        """The logarithm of the coefficient of g_top in w."""
+        variance = arb(self.variance)
+        gaussian = (self.top**2 * variance + (2 * arb.pi() * variance).log()) / 2
+        return gaussian - self.order * arb.const_log2()
+
+    def expansion(self, terms: int) -> tuple[list[arb], arb]:
+        """The first t_i in w/exp(log_scale) = Σ t_i g_(top−2i), and a bound on the sum of the rest.
+
+        See docs/certificates.md, "Expansion of the weight of type BC".
+        """
+        top, variance, whole = self.top, arb(self.variance), self.top // 2 + 1
+        value, ratio, step = arb(1), (2 * (1 - top) * variance).exp(), (4 * variance).exp()
+        found = []
+        for coefficient in self.exponentials(min(terms, whole)):
+            found.append(coefficient * value)
+            value *= ratio
+            ratio *= step
+        if terms < whole:
+            rate = top * (-top * variance).exp()
+            return found, rate**terms * rate.exp() / arb.fac_ui(terms)
+        if top % 2 == 0:
+            found[-1] /= 2  # g_0 counts its Gaussian twice.
+        return found, arb(0)
+
+    def approx_terms(self, bits: float) -> int:
+        """How many terms of `expansion` leave less than 2^−bits."""
+        whole = self.top // 2 + 1
+        log_rate = math.log(max(self.top, 1)) - self.top * float(self.variance)
+        if log_rate > 0:
+            return whole
+        return next(
+            (i for i in range(1, whole) if math.lgamma(i + 1) - i * log_rate > bits / LOG2_E + 2),
+            whole,
+        )
 
     def masses(self, exponents: range) -> list[arb]:
-        """∫ g_p dr over r > 0, for each p."""
+        """∫ g_p dr over r > 0, for p in steps of 2."""
         if not self.is_odd:
             return [arb(1)] * len(exponents)
-        unit = (arb(self.variance) / 2).sqrt()
-        return [(p * unit).erf() for p in exponents]
+        if exponents[0] % 2:
+            return erf_values(self.variance / 2, exponents)
+        return erf_values(2 * self.variance, range(exponents[0] // 2, exponents[-1] // 2 + 1))
 
     def approx_mode(self) -> float:
         """The r at which w is largest."""
@@ -90,18 +128,35 @@ class Weight:
         poles = self.a / math.sinh(r) ** 2 + 4 * self.b / math.sinh(2 * r) ** 2
         return 1 / float(self.variance) + poles
 
-    def approx_cancellation(self) -> float:
-        """The bits that cancel when ∫ w dr is summed from its exponentials."""
-        r = self.approx_mode()
+    def approx_cancellation(self, count: int = 1) -> float:
+        """The most bits that cancel when ∫ w u^k dr, k < count, is summed from its exponentials."""
+        # They grow with k until the mode reaches sinh r = 1, and then fall.
+        variance, b = float(self.variance), self.b
+        power = ((math.asinh(1) / variance - 2 * b) / math.sqrt(2) - self.a) / 2
+        worst = self.raised(int(max(0, min(power, count - 1))))
+        r = worst.approx_mode()
         if not 0 < r < _SATURATED:
             return 0
         # The sum of the absolute values is the integral with cosh for sinh. Compare the peaks.
-        variance, a, b, s = float(self.variance), self.a, self.b, r
+        a, s = worst.a, r
         for _ in range(12):
             s = variance * (a * math.tanh(s) + 2 * b * math.tanh(2 * s))
         peak = a * math.log(math.cosh(s) / math.sinh(r))
         peak += b * math.log(math.cosh(2 * s) / math.sinh(2 * r))
         return max(0, LOG2_E * (peak + (r * r - s * s) / (2 * variance)))
+
+    def approx_hankel_loss(self, size: int) -> float:
+        """The bits in the condition number of the moments [μ_(j+k)] of this size, scaled."""
+        if size < 2:
+            return 0
+        last = self.raised(size - 1)
+        r = last.approx_mode()
+        spread = 4 / math.tanh(r) ** 2 / last.approx_curvature(r)  # The variance of log u.
+        return approx_gaussian_loss(spread, size)
+
+    def approx_stieltjes_loss(self, count: int) -> float:
+        """The bits that `stieltjes_norms` loses on this many moments."""
+        return self.approx_hankel_loss((count + 1) // 2) + 3 * math.log2(count)
 
     def approx_exponent_bits(self) -> float:
         """The bits before the point in top²σ², which the exponential of it loses."""
@@ -111,3 +166,24 @@ class Weight:
 def negligible_exponent() -> float:
     """The x for which e^(−x) is the unit of the working precision."""
     return current_bits() / LOG2_E
+
+
+def approx_gaussian_loss(spread: float, size: int) -> float:
+    """The bits in the condition number of [q^((j − k)²/2)] of this size, where q = e^−spread.
+
+    They are those of the middle q-binomial coefficient, squared, over (q; q)_(size−1).
+    """
+
+    def log_pochhammer(n: int) -> float:
+        count = min(n, math.ceil(_SATURATED / spread))
+        return sum(math.log2(-math.expm1(-k * spread)) for k in range(1, count + 1))
+
+    return log_pochhammer(size - 1) - 4 * log_pochhammer(size // 2)
+
+
+def erf_values(square: fmpq, multiples: range) -> list[arb]:
+    """erf(k√square) for each k ≥ 0 in a rising range."""
+    if 0 <= multiples.start < len(multiples) * 4:
+        return erf_multiples(square, multiples.stop)[multiples.start :: multiples.step]
+    unit = arb(square).sqrt()
+    return [(k * unit).erf() for k in multiples]
