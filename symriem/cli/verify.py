@@ -1,5 +1,57 @@
 """The `verify` command."""
 
+from pathlib import Path
+from typing import Any
+
 import click
 
-verify = click.Command("verify")
+from symriem.cli.options import SPACES_HELP, family_argument, progress_bar
+from symriem.cli.ranges import parse_integers
+
+_PLOT_SUFFIXES = (".png", ".pdf", ".svg")
+_PLOT_DPI = 150
+
+
+@click.command(epilog=SPACES_HELP)
+@family_argument
+@click.option(
+    "--n",
+    metavar="LIST",
+    help="Sizes, such as 8,16,32 or 2:64. By default, doublings up to 256 for spd, hpd and qpd, "
+    "and up to 64 for the others.",
+)
+@click.option("--t", metavar="NUMBER", help="Fix t = N sigma^2 (default 1).")
+@click.option("--sigma", metavar="NUMBER", help="Fix sigma, in place of --t.")
+@click.option("--order", default=1, help="The highest order: 2 needs beta = 2, and more needs hpd.")
+@click.option(
+    "--tolerance",
+    metavar="NUMBER",
+    help="Also find the size from which the error of log Z/N^2 is within this.",
+)
+@click.option("--digits", default=30, help="The digits of log Z, and the decimals of its errors.")
+@click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Draw the errors in a .png, .pdf or .svg file.",
+)
+def verify(family: Any, n: str | None, plot: Path | None, **options: Any) -> None:
+    """Prove how far the large-N formulas are from the exact log Z.
+
+    Example: symriem verify spd --t 1 --n 8,16,32,64 --plot errors.png
+    """
+    import symriem
+
+    if plot is not None and plot.suffix.lower() not in _PLOT_SUFFIXES:
+        raise click.UsageError(f"--plot needs a name that ends in {' or '.join(_PLOT_SUFFIXES)}")
+    if plot is not None and not plot.parent.is_dir():
+        raise click.UsageError(f"--plot: there is no folder {plot.parent}")
+    sizes = None if n is None else parse_integers("--n", n)
+    with progress_bar("Verifying") as progress:
+        report = symriem.verify(family, sizes, **options, progress=progress)
+    click.echo(report)
+    if plot is not None:
+        from matplotlib.figure import Figure
+
+        figure = Figure(layout="constrained")
+        report.plot(figure.add_subplot())
+        figure.savefig(plot, dpi=_PLOT_DPI)

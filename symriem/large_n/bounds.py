@@ -42,35 +42,40 @@ def error_bound(
         end.bounds(_END_BITS) for end in (first, last)
     )
     factor = 1 + tolerance * fmpq(15, 16)  # The rest allows for rounding.
-    result = enclose_supremum(expansion, outer_first, outer_last, lambda found: found * factor)
-    if first.evaluate is None and last.evaluate is None:
-        return Enclosure(result)
-    # An irrational end was rounded outward; the lower bound must come from inside the range.
+    outside = outer_first, outer_last
+    # An irrational end is rounded outward for the upper bound, and inward for the lower one.
     inside = (
         inner_first if first.evaluate else outer_first,
         inner_last if last.evaluate else outer_last,
     )
     if inside[0] > inside[1]:
         raise InputError("the ends of sigma are too close to tell apart: use large_n.error")
-    within = enclose_supremum(expansion, *inside, lambda found: found * factor)
+    found = {
+        ends: bracket_supremum(expansion, *ends, lambda largest: largest * factor)
+        for ends in {inside, outside}
+    }
     with working_precision(_END_BITS):
-        return Enclosure(result.union(within))
+        return Enclosure(found[inside][0].union(found[outside][1]))
+
+
+def is_range(value: Any) -> bool:
+    """Whether an argument is meant as a range of numbers, and not as one."""
+    return isinstance(value, tuple | list) or getattr(value, "ndim", 0) == 1
 
 
 def parse_range(name: str, value: Any, parse: Callable[[Number], Real]) -> tuple[Real, Real]:
     """Read a pair (lowest, highest), or raise an InputError that names it."""
-    is_pair = isinstance(value, tuple | list) and len(value) == 2
-    if is_pair or getattr(value, "shape", None) == (2,):
+    if is_range(value) and len(value) == 2:
         first, last = map(parse, value)
         if first.lower <= last.upper:
             return first, last
     raise InputError(f"{name} must be a range (lowest, highest), not {describe(value)}")
 
 
-def enclose_supremum(
+def bracket_supremum(
     expansion: Expansion, lower: fmpq, upper: fmpq, ceiling: Callable[[arb], arb]
-) -> arb:
-    """sup |error| for σ² in [lower, upper].
+) -> tuple[arb, arb]:
+    """Exact lower and upper bounds on sup |error| for σ² in [lower, upper].
 
     Cells are divided until none can exceed ``ceiling(found)``, where `found` is the largest
     error proved so far.
@@ -78,7 +83,7 @@ def enclose_supremum(
     at_end = refine(lambda bits: expansion.error(upper, bits), Goal(_SPARE_BITS, "relative"))
     if lower == upper:
         with working_precision(_END_BITS):
-            return abs(at_end)
+            return at_end.abs_lower(), at_end.abs_upper()
     grid = Grid(expansion, lower, upper, _SPARE_BITS + max(0, -magnitude(at_end)))
     with working_precision(grid.precision):
         pieces = [_FIRST_CELLS]
@@ -94,7 +99,7 @@ def enclose_supremum(
                     f"this bound needs more evaluations than the limit of {MAX_NODES}: "
                     "ask for a narrower range, a looser tolerance or a lower order"
                 )
-        return found.union(max(map(_height, cells)))
+        return found, max(map(_height, cells))
 
 
 def _height(cell: Cell) -> arb:

@@ -15,7 +15,6 @@ from symriem.balls.precision import Goal, refine, widen, working_precision
 from symriem.errors import InputError
 from symriem.exact.inverse import approx_solution
 from symriem.large_n.cells import error_over
-from symriem.large_n.estimates import enclose_crossing
 from symriem.large_n.terms import (
     Expansion,
     check_order,
@@ -69,9 +68,7 @@ def solve_sigma(
 
     def solve(target: fmpq, goal: Goal) -> arb:
         guess = approx_solution(expansion.space, target).variance
-        variance = enclose_crossing(
-            lambda v: expansion.mean_square(v) - target, guess, goal.bits + 1, loss=0
-        )
+        variance = expansion.estimate(target, guess, goal.bits + 1)
         if variance is None:
             raise InputError(
                 f"order {order} gives no estimate of sigma on {expansion.space!r} for mean_square "

@@ -10,34 +10,49 @@ from flint import arb, fmpq
 from symriem.large_n.terms import is_hermitian
 from symriem.spaces import Space
 
+_FURTHER_TERMS = 12
+
 
 def has_genus_expansion(space: Space) -> bool:
     """Whether every factor is HPD. At orders 0 and 1, |error| then increases with σ."""
     return all(is_hermitian(factor.roots) for factor in space.factors)
 
 
-def remainder_bound(space: Space, variance: fmpq, order: int) -> arb:
-    """A bound on |error| at an order of 2 or more, at the working precision.
+def tail_bound(n: int, variance: fmpq, order: int) -> arb:
+    """A bound on |error| for HPD(n) at an order of 2 or more, at the working precision.
 
-    Divided by σ² it increases with σ. Divided by N² it decreases with N, at fixed σ or t.
+    It increases with σ. Divided by n² it decreases with n, at fixed σ or t.
     """
-    m = _first_omitted(order)
-    total = arb(0)
-    for factor in space.factors:
-        v = variance / factor.weight
-        t = v * factor.roots.n
-        total += arb(v) ** (m - 2) * (t * _variation(m, t) + m * _variation(m - 1, t))
-    return total * 2 * abs(fmpq.bernoulli(m)) / math.factorial(m)
+    best, omitted = arb.pos_inf(), arb(0)
+    first = _first_omitted(order)
+    for m in range(first, first + 2 * _FURTHER_TERMS, 2):
+        best = best.min(omitted + _remainder(n, variance, m))
+        change = min(2 * _peak(m - 2), (n * variance) ** 2 * _peak(m) / 2)
+        omitted += arb(variance) ** (m - 2) * (change * _peak(m) / math.factorial(m - 2))
+    return best
 
 
 def curvature_bound(space: Space, variance: fmpq, order: int) -> arb:
     """A bound on the error's second derivative in σ, for σ² up to `variance` and order ≥ 2."""
     m = _first_omitted(order)
-    return 4 * m * (m + 1) * remainder_bound(space, variance, order) / variance
+    remainders = (_remainder(f.roots.n, variance / f.weight, m) for f in space.factors)
+    return 4 * m * (m + 1) * sum(remainders, arb(0)) / variance
 
 
 def _first_omitted(order: int) -> int:
     return order // 2 * 2 + 2
+
+
+def _peak(m: int) -> fmpq:
+    """The largest modulus of the m-th derivative of h(x) = log(sinh(x/2)/(x/2)), for even m."""
+    return abs(fmpq.bernoulli(m)) / m
+
+
+def _remainder(n: int, variance: fmpq, m: int) -> arb:
+    """A bound on the error left by the terms before f_m, for even m ≥ 4."""
+    t = n * variance
+    variation = t * _variation(m, t) + m * _variation(m - 1, t)
+    return arb(variance) ** (m - 2) * variation * (2 * _peak(m) / math.factorial(m - 1))
 
 
 def _variation(j: int, t: fmpq) -> arb:

@@ -14,6 +14,7 @@ from symriem.errors import InputError
 from symriem.exact.partition import log_partition_ball
 from symriem.large_n import basis
 from symriem.large_n.basis import Basis, Jet
+from symriem.large_n.estimates import enclose_crossing
 from symriem.limits import check_integer
 from symriem.roots import RootData
 from symriem.spaces import Space
@@ -189,6 +190,10 @@ class Expansion:
             Goal(bits),
             loss=self.size_bits(variance),
         )
+
+    def estimate(self, mean_square: arb | fmpq, guess: fmpq, bits: int) -> arb | None:
+        """A variance at which the approximate φ rises through a value, if one is found."""
+        return enclose_crossing(lambda v: self.mean_square(v) - mean_square, guess, bits, loss=0)
 
     def slack(self, variance: fmpq) -> fmpq:
         """An s ≥ 0 that makes the approximation regular for all v up to `variance`.

@@ -1,0 +1,128 @@
+"""The formulas that `verify` judges besides the expansion: paper A's, and the user's own."""
+
+import math
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+from flint import arb, fmpq, fmpz
+
+from symriem.balls.enclosure import Enclosure
+from symriem.balls.precision import GUARD_BITS, widen, working_precision
+from symriem.balls.rationals import approx_log2, dyadic
+from symriem.errors import InputError
+from symriem.exact.constants import log_volume_constant
+from symriem.exact.derivatives import Chord
+from symriem.families import size
+from symriem.large_n.basis import Jet
+from symriem.large_n.estimates import enclose_crossing
+from symriem.large_n.terms import Expansion, xi_per_t
+from symriem.limits import describe
+from symriem.spaces import Space
+
+OnBalls = Callable[[int, arb], arb]
+
+_SYMBOL_NAMES = ("N", "n", "sigma", "σ", "t")
+
+
+class PaperFormula(Expansion):
+    """A(11) as printed, log z ≈ N² (β/2) Φ(βt/2), with the exact log(Z/z) added.
+
+    With `unit_det`, which the paper does not treat, the flat factor is taken off exactly.
+    """
+
+    def __init__(self, space: Space) -> None:
+        super().__init__(space, 0)
+        self._roots = space.factors[0].roots.with_flat_factor()
+
+    @staticmethod
+    def applies_to(space: Space) -> bool:
+        """Whether the space is one of positive-definite matrices."""
+        first, *others = space.factors
+        return not others and first.weight == 1 and first.roots.type == "A"
+
+    def curved_part(self, variance: fmpq) -> Jet:
+        """(β/2) Φ(ξ) = f_0 + (β/2)(½ log ξ − ¾ + π²/6ξ)."""
+        roots, leading = self._roots, super().curved_part(variance)
+        xi, weight = xi_per_t(roots) * roots.n * variance, fmpq(roots.beta * roots.n**2, 2)
+        pole = arb.pi() ** 2 / (6 * xi)
+        value = leading.value + weight * (arb(xi).log() / 2 - fmpq(3, 4) + pole)
+        value += log_volume_constant(roots) - roots.dim * (2 * arb.pi() * variance).log() / 2
+        return Jet(value, leading.rate + weight * (fmpq(1, 2) - pole) - fmpq(roots.dim, 2))
+
+
+class UserFormula:
+    """A user's approximation of log Z on one space. Only its values are known."""
+
+    def __init__(self, space: Space, function: OnBalls) -> None:
+        self._function, self._n, self._dim = function, size(space), space.dim
+
+    def size_bits(self, variance: fmpq) -> float:
+        """About log₂ |log Z|."""
+        return 2 * self._dim.bit_length() + max(8, approx_log2(variance))
+
+    def log_partition(self, variance: fmpq | arb) -> arb:
+        """The formula at the working precision."""
+        return self._function(self._n, arb(variance).sqrt())
+
+    def estimate(self, mean_square: arb, guess: fmpq, bits: int) -> arb | None:
+        """Like `Expansion.estimate`, from chords: one with the right slope spans a solution.
+
+        See docs/certificates.md, "Estimates from an approximation".
+        """
+        step = dyadic(1, -bits - 4)
+
+        def excess(variance: fmpq) -> arb:
+            below, above = (self.log_partition(variance / (1 + side * step)) for side in (1, -1))
+            return Chord(variance, step, below, above).slope() - mean_square
+
+        centre = enclose_crossing(excess, guess, bits + 1, loss=bits + 2 * GUARD_BITS)
+        if centre is None:
+            return None
+        with working_precision(2 * bits + math.ceil(self.size_bits(guess))):
+            solution = widen(centre, 2 * step * centre)
+            return solution if self.log_partition(solution).is_finite() else None
+
+
+def parse_approximation(approximation: Any) -> OnBalls:
+    """Turn a SymPy expression, or a user's function, into a function from (N, σ) to a ball."""
+    if type(approximation).__module__.partition(".")[0] == "sympy":
+        return _from_expression(approximation)
+    if not callable(approximation):
+        raise InputError(
+            "approximation must be a SymPy expression in N and sigma, or a function of (N, sigma), "
+            f"not {describe(approximation)}"
+        )
+    return lambda n, sigma: _as_ball(approximation(n, sigma))
+
+
+def _from_expression(expression: Any) -> OnBalls:
+    import sympy
+
+    from symriem.symbolic.evaluate import evaluate_real
+
+    if not isinstance(expression, sympy.Expr) or expression.is_Matrix:
+        raise InputError(f"approximation must be a scalar expression, not {describe(expression)}")
+    symbols = expression.free_symbols
+    if unknown := sorted(symbol.name for symbol in symbols if symbol.name not in _SYMBOL_NAMES):
+        raise InputError(
+            f"approximation has the unknown symbol {describe(unknown[0])}: name them N (or n), "
+            "sigma (or σ) and t, which is Nσ²"
+        )
+
+    def evaluate(n: int, sigma: arb) -> arb:
+        values = dict(zip(_SYMBOL_NAMES, (n, n, sigma, sigma, n * sigma * sigma), strict=True))
+        return evaluate_real(expression, {symbol: values[symbol.name] for symbol in symbols})
+
+    return evaluate
+
+
+def _as_ball(value: Any) -> arb:
+    if isinstance(value, Enclosure | arb):
+        return value.arb if isinstance(value, Enclosure) else value
+    if isinstance(value, numbers.Rational | fmpz | fmpq):
+        return arb(fmpq(int(value.numerator), int(value.denominator)))
+    raise InputError(
+        f"approximation must return a flint.arb or an Enclosure, not {describe(value)}: use the "
+        "ball's own methods, such as sigma.log(), since math and NumPy round to floats"
+    )

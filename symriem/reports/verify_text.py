@@ -1,0 +1,188 @@
+"""What a verification says, as headings, paragraphs and tables, and those as text or HTML."""
+
+import html
+import math
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from decimal import ROUND_CEILING, Context
+from typing import NamedTuple
+
+from symriem.balls.enclosure import Enclosure
+from symriem.large_n.sweeps import Setting
+from symriem.large_n.thresholds import Threshold
+from symriem.limits import describe
+from symriem.reports.verify_rows import PAPER, USER, Row, approx_decay, is_resolved, last_step
+
+WIDTH = 79
+_SHOWN_DIGITS = 5
+_LAW_MARGIN = 0.15
+_NO_BREAK = "\N{NO-BREAK SPACE}"
+
+Columns = dict[str, list[Row]]
+"""The rows of each formula."""
+
+
+class Section(NamedTuple):
+    """A heading, a paragraph, labelled paragraphs, and a table whose first line is its header."""
+
+    heading: str
+    text: str = ""
+    items: Sequence[tuple[str, str]] = ()
+    table: Sequence[Sequence[str]] = ()
+
+
+def show(value: Enclosure, digits: int = _SHOWN_DIGITS, style: str = "g") -> str:
+    """A value to within a unit of its last digit, or a bound on it if it may be zero."""
+    if value.radius:
+        digits = min(digits, math.floor((value.arb.rel_accuracy_bits() - 2) * math.log10(2)))
+    if digits < 1:
+        bound = abs(value.midpoint) + value.radius
+        rounded = Context(prec=1, rounding=ROUND_CEILING).divide(*bound.as_integer_ratio())
+        return f"0 ± {rounded:e}"
+    return format(value, f".{digits - (style == 'e')}{style}") if value.midpoint else "0"
+
+
+def sections(
+    columns: Columns, setting: Setting, digits: int, threshold: Threshold | None
+) -> Iterator[Section]:
+    """The whole report."""
+    first = next(iter(columns.values()))
+    ends = dict.fromkeys(describe(row.space) for row in (first[0], first[-1]))
+    yield Section(
+        f"{' to '.join(ends)}, {setting}",
+        "Z(σ) normalises the Gaussian density exp(−d²/2σ²)/Z, where d is the distance to the mean "
+        "on a space of size N and dimension dim. These formulas approximate log Z:",
+        [(name, _meaning(name)) for name in columns],
+    )
+    yield Section(
+        "1. The exact values",
+        "In every table, each number is proved to within a unit of its last digit.",
+        table=[("N", "space", "σ", "log Z")]
+        + [(str(r.n), describe(r.space), show(r.sigma), show(r.exact, digits)) for r in first],
+    )
+    yield Section(
+        "2. The error of log Z/N² (exact minus formula)",
+        "The 1/N² law says that, at fixed t, it is quartered each time that N doubles.",
+        table=_table(columns, lambda row: show(row.error_per_n2, 4, "e")),
+    )
+    yield Section(
+        "3. That error times N², which is the error of log Z",
+        "A column stays bounded only where the 1/N² law is true.",
+        table=_table(columns, lambda row: show(row.error)),
+    )
+    yield Section(
+        "4. The error in the estimate of σ",
+        "How far the maximum-likelihood σ, fitted with the formula to unlimited data, is above (+) "
+        "or below (-) the true σ.",
+        table=_table(columns, _sigma_cell),
+    )
+    items = [(name, f"{_trend(rows)} {_effect(rows[-1])}") for name, rows in columns.items()]
+    if threshold is not None:
+        items.append(("tolerance", str(threshold)))
+    yield Section("Verdict", " ".join(_remarks(columns, setting)), items)
+
+
+def _meaning(name: str) -> str:
+    return {
+        PAPER: "Formula (11) of Said, Heuveline and Mostajeran, as printed. It is for the radial "
+        "integral z, so the exact constant log(Z/z) is added.",
+        USER: "Your approximation of log Z.",
+        "order 0": "(dim/2) log(2πσ²) + N² f0(t): the large-N limit at fixed t = Nσ².",
+        "order 1": "Order 0 plus the first correction, N f1(t).",
+    }.get(name, f"The same expansion, up to the term in f{name.removeprefix('order ')}(t).")
+
+
+def _table(columns: Columns, cell: Callable[[Row], str]) -> list[tuple[str, ...]]:
+    lines = zip(*columns.values(), strict=True)
+    return [("N", *columns), *((str(line[0].n), *map(cell, line)) for line in lines)]
+
+
+def _sigma_cell(row: Row) -> str:
+    if row.sigma_error is None:
+        return "none found"
+    percent = row.sigma_error * 100
+    text = show(percent, 3)
+    return f"{'+' if percent.lower > 0 and '±' not in text else ''}{text}%"
+
+
+def _remarks(columns: Columns, setting: Setting) -> Iterator[str]:
+    """The scope of the verdict, and the reasons not to expect the 1/N² law."""
+    rows = next(iter(columns.values()))
+    step = last_step(rows)
+    if step is None:
+        yield f"At N = {rows[-1].n}; a rate needs two sizes."
+        return
+    yield f"From N = {step[0].n} to N = {step[1].n}."
+    earlier, last = (max((f.roots for f in row.space.factors), key=lambda r: r.n) for row in step)
+    if list(columns) == [USER]:
+        return
+    if not setting.fixes_t:
+        yield "As σ is fixed, t grows with N, so the 1/N² law is not expected."
+    elif earlier.n == last.n:
+        yield "The factors keep their ranks as N grows, so the 1/N² law is not expected."
+    elif (earlier.beta, earlier.a, earlier.b) != (last.beta, last.a, last.b):
+        yield "The root multiplicities change with N, so the 1/N² law is not expected."
+
+
+def _trend(rows: Sequence[Row]) -> str:
+    subject, step = "The error of log Z/N²", last_step(rows)
+    if step is None or not all(is_resolved(row.error) for row in step):
+        return f"{subject} is {show(rows[-1].error_per_n2, 3)} at N = {rows[-1].n}."
+    earlier, last = step
+    if (earlier.error > 0) != (last.error > 0):
+        return f"{subject} changes sign, so it shows no rate yet."
+    decay = approx_decay(earlier, last)
+    if abs(decay) <= _LAW_MARGIN:
+        return f"{subject} stays near {show(last.error_per_n2, 3)}: no sign of the 1/N² law."
+    if decay < 0:
+        return f"{subject} grows, like N^{-decay:.2f}: no sign of the 1/N² law."
+    if abs(decay - 2) <= _LAW_MARGIN:
+        return f"{subject} falls like 1/N^{decay:.2f}, in line with the 1/N² law."
+    pace = "faster" if decay > 2 else "more slowly"
+    return f"{subject} falls like 1/N^{decay:.2f}, {pace} than the 1/N² law."
+
+
+def _effect(row: Row) -> str:
+    if row.sigma_error is None:
+        return f"At N = {row.n} no estimate of σ was found."
+    if not is_resolved(row.sigma_error):
+        return f"At N = {row.n} σ is off by {_sigma_cell(row)}."
+    side = "high" if row.sigma_error > 0 else "low"
+    return f"At N = {row.n} σ comes out {show(abs(row.sigma_error) * 100, 3)}% too {side}."
+
+
+def as_text(section: Section) -> str:
+    """A section for a terminal of 80 columns."""
+    lines = [section.heading, *_wrap(section.text, "  ", "  ")]
+    label_width = max((len(label) for label, _ in section.items), default=0) + 4
+    for label, text in section.items:
+        lines += _wrap(text, f"  {label}".ljust(label_width), " " * label_width)
+    widths = [max(map(len, column)) + 2 for column in zip(*section.table, strict=True)]
+    lines += ["".join(map(str.rjust, line, widths)) for line in section.table]
+    return "\n".join(lines)
+
+
+def _wrap(text: str, first: str, later: str) -> list[str]:
+    for phrase in (" = ", "log Z", "1/N² law"):
+        text = text.replace(phrase, phrase.replace(" ", _NO_BREAK))
+    lines = textwrap.wrap(text, WIDTH, initial_indent=first, subsequent_indent=later)
+    return [line.replace(_NO_BREAK, " ") for line in lines]
+
+
+def as_html(section: Section) -> str:
+    """A section for a notebook."""
+
+    def tag(name: str, text: str) -> str:
+        return f"<{name}>{html.escape(text)}</{name}>"
+
+    items = "".join(f"<li>{tag('b', k)}: {html.escape(text)}</li>" for k, text in section.items)
+    table = "".join(
+        f"<tr>{''.join(tag('td' if index else 'th', cell) for cell in line)}</tr>"
+        for index, line in enumerate(section.table)
+    )
+    return (
+        tag("h4", section.heading)
+        + tag("p", section.text)
+        + (items and f"<ul>{items}</ul>")
+        + (table and f"<table>{table}</table>")
+    )
