@@ -4,7 +4,7 @@ import math
 import numbers
 import operator
 from collections.abc import Callable
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from typing import Any
 
@@ -14,10 +14,16 @@ from flint import fmpq
 from symriem.balls.precision import GUARD_BITS, working_precision
 from symriem.balls.rationals import approx_rational, ends, to_fraction
 from symriem.errors import InputError, PrecisionError
-from symriem.limits import MAX_BITS, describe
+from symriem.limits import MAX_BITS, MAX_EXPONENT, describe
 
 _Dyadic = tuple[int, int]
 _MIN_BITS = 128
+
+
+def _bits_to_keep(ball: flint.arb) -> int:
+    """A precision that loses no digit of a ball, even if its midpoint happens to be short."""
+    accuracy = 0 if ball.is_exact() else min(ball.rel_accuracy_bits(), MAX_BITS)
+    return max(ball.bits(), accuracy, _MIN_BITS) + GUARD_BITS
 
 
 def _exact_operand(value: Any) -> "flint.arb | fmpq | None":
@@ -30,9 +36,33 @@ def _exact_operand(value: Any) -> "flint.arb | fmpq | None":
         return fmpq(int(value.numerator), int(value.denominator))
     if type(value).__name__ == "mpf":
         return flint.arb(value)
-    if isinstance(value, float | Decimal) and math.isfinite(value):
-        return fmpq(*Decimal(str(value)).as_integer_ratio())
+    if isinstance(value, numbers.Real | Decimal):
+        return _decimal_operand(str(value))
     return None
+
+
+def _decimal_operand(text: str) -> "flint.arb | fmpq":
+    """The rational that a decimal stands for; a ball that is not finite for any other text."""
+    try:
+        number = Decimal(text)
+    except InvalidOperation:
+        return flint.arb.nan()
+    if not number.is_finite():
+        return flint.arb.nan() if number.is_nan() else flint.arb(float(number))
+    if abs(number.adjusted()) > MAX_EXPONENT:
+        raise InputError(f"{describe(text)} is past the limit of {MAX_EXPONENT} on an exponent")
+    return fmpq(*number.as_integer_ratio())
+
+
+def _text_operand(text: str) -> fmpq | None:
+    numerator, slash, denominator = text.partition("/")
+    top, bottom = _decimal_operand(numerator), _decimal_operand(denominator if slash else "1")
+    return top / bottom if isinstance(top, fmpq) and isinstance(bottom, fmpq) and bottom else None
+
+
+def _power(x: flint.arb, y: flint.arb) -> flint.arb:
+    # The complex power is finite on a ball centred at 0, where the real one is NaN.
+    return (flint.acb(x) ** y).real if y.is_integer() else x**y
 
 
 def _arithmetic(
@@ -42,8 +72,8 @@ def _arithmetic(
         operand = _exact_operand(other)
         if operand is None:
             return NotImplemented
-        other_bits = operand.bits() if isinstance(operand, flint.arb) else 0
-        with working_precision(max(self._bits(), other_bits + GUARD_BITS)):
+        other_bits = _bits_to_keep(operand) if isinstance(operand, flint.arb) else 0
+        with working_precision(max(self._bits(), other_bits)):
             pair = self.arb, flint.arb(operand)
             return Enclosure(operation(*(reversed(pair) if reflected else pair)))
 
@@ -68,7 +98,7 @@ def _comparison(relation: Callable[[Any, Any], bool]) -> Callable[["Enclosure", 
 
 
 def _operand_ends(value: Any) -> tuple[fmpq, fmpq]:
-    operand = _exact_operand(Fraction(value) if isinstance(value, str) else value)
+    operand = _text_operand(value) if isinstance(value, str) else _exact_operand(value)
     if operand is None or (isinstance(operand, flint.arb) and not operand.is_finite()):
         raise InputError(f"expected a finite real number or ball, not {describe(value)}")
     return ends(operand) if isinstance(operand, flint.arb) else (operand, operand)
@@ -161,6 +191,12 @@ class Enclosure:
         middle, radius = (libmp.from_man_exp(*part) for part in self.__getstate__())
         return iv.make_mpf((libmp.mpf_sub(middle, radius), libmp.mpf_add(middle, radius)))
 
+    def _sympy_(self) -> None:
+        """Stop SymPy from making a Float of it, so that ``Integer(3) * x`` keeps the radius."""
+        from sympy import SympifyError
+
+        raise SympifyError(self, TypeError("an Enclosure has a radius: use float(x) to drop it"))
+
     def __float__(self) -> float:
         """The nearest float to the midpoint."""
         return float(self.arb)
@@ -169,7 +205,9 @@ class Enclosure:
         """An empty format shows the ball. Any other, such as ``.12f``, rounds the midpoint."""
         if not specification:
             return str(self)
-        digits, _, exponent = self.arb.mid_rad_10exp(self._decimal_digits())
+        digits, _, exponent = self.arb.mid().mid_rad_10exp(self._decimal_digits())
+        if abs(exponent) > (MAX_EXPONENT if specification[-1] in "fF%" else 10**17):
+            raise InputError(f"{self} is too large or too small for the format {specification!r}")
         return format(Decimal(f"{digits}e{exponent}"), specification)
 
     def __str__(self) -> str:
@@ -193,11 +231,10 @@ class Enclosure:
         return "$" + r" \pm ".join(number(part.strip() or "0") for part in parts) + "$"
 
     def _bits(self) -> int:
-        return max(self._midpoint[0].bit_length(), _MIN_BITS) + GUARD_BITS
+        return _bits_to_keep(self.arb)
 
     def _decimal_digits(self) -> int:
-        accuracy = self.arb.rel_accuracy_bits() if self._radius[0] else 0
-        return math.ceil(max(self._bits(), min(accuracy, MAX_BITS)) * math.log10(2))
+        return math.ceil(self._bits() * math.log10(2))
 
     def _apply(self, function: Callable[[flint.arb], flint.arb]) -> "Enclosure":
         with working_precision(self._bits()):
@@ -227,8 +264,8 @@ class Enclosure:
     __rsub__ = _arithmetic(operator.sub, reflected=True)
     __truediv__ = _arithmetic(operator.truediv)
     __rtruediv__ = _arithmetic(operator.truediv, reflected=True)
-    # The complex power is finite on a ball centred at 0, where the real one is NaN.
-    __pow__ = _arithmetic(lambda x, y: (flint.acb(x) ** y).real if y.is_integer() else x**y)
+    __pow__ = _arithmetic(_power)
+    __rpow__ = _arithmetic(_power, reflected=True)
     __lt__ = _comparison(operator.lt)
     __le__ = _comparison(operator.le)
     __gt__ = _comparison(operator.gt)

@@ -1,5 +1,7 @@
 import copy
+import math
 import pickle
+from decimal import Decimal
 from fractions import Fraction
 
 import mpmath
@@ -56,8 +58,40 @@ def test_arithmetic_keeps_the_digits_and_floats_are_decimals(third):
 @pytest.mark.parametrize("factor", [np.float64(3), np.int64(3), sympy.Integer(3), mpmath.mpf(3)])
 def test_other_libraries_do_not_swallow_the_radius(third, factor):
     assert_agree(third * factor, 1, 58)
-    if not isinstance(factor, sympy.Basic | mpmath.mpf):
-        assert_agree(factor * third, 1, 58)
+    assert_agree(factor * third, 1, 58)
+
+
+def test_sympy_cannot_turn_it_into_a_float(third):
+    with pytest.raises(TypeError):
+        sympy.pi * third
+    with pytest.raises(sympy.SympifyError, match="radius"):
+        sympy.sympify(third)
+
+
+@pytest.mark.parametrize("tenth", [np.float32(0.1), np.float64(0.1), Decimal("0.1")], ids=repr)
+def test_every_float_operand_is_the_decimal_that_it_prints_as(third, tenth):
+    assert_agree(third * tenth, Fraction(1, 30), 58)
+    assert_agree(tenth * third, Fraction(1, 30), 58)
+
+
+def test_a_short_midpoint_keeps_the_digits_of_its_radius():
+    three = sr.Enclosure(arb(3, (1, -3000)))
+    assert_agree(three / 7, Fraction(3, 7), 900)
+    assert_agree(sr.Enclosure(arb(1)) / three, Fraction(1, 3), 900)
+    assert_agree(2 ** three.log().exp(), 8, 900)
+
+
+def test_extreme_operands_and_formats(third):
+    assert -math.inf < third < math.inf
+    assert third < Decimal("1e400")
+    assert "1/3" in third
+    assert f"{sr.Enclosure(arb(1.25, 1e60)):.2f}" == "1.25"
+    for bad in ("abc", "1/0", "1/", "inf", "1e999999999999", Decimal("1e-999999999999"), math.nan):
+        with pytest.raises(sr.InputError):
+            third.contains(bad)
+    for exponent, specification in [(15, ".3f"), (30, ".3e")]:
+        with pytest.raises(sr.InputError, match="too large"):
+            format((third * 10**exponent).exp(), specification)
 
 
 def test_order_is_proved_or_refused(third):
