@@ -110,7 +110,9 @@ def entropy(space: Space, sigma: Number, *, digits: int = 30) -> Enclosure:
 def fisher_information(space: Space, sigma: Number, *, digits: int = 30) -> Enclosure:
     """The information about σ in one draw: Var(d²)/σ⁶ = φ′(σ)/σ³.
 
-    The radius is at most 10^−digits · value.
+    The radius is at most 10^−digits · value. Over a ball of σ it is sampled at up to 512 points;
+    where E d²/σ² is too large for those, the enclosure can be wider than the true range, by a
+    factor of up to two at each end.
     """
     space = as_noncompact(space, "fisher_information")
     variance, goal = parse_variance(sigma), Goal.from_digits(digits, "relative")

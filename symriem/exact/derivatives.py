@@ -5,6 +5,7 @@ bounds the higher derivatives and so the error of a central difference.
 See docs/certificates.md, "Derivatives".
 """
 
+import heapq
 import math
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from symriem.exact.partition import log_partition_ball, log_radial_ball
 from symriem.spaces import Space
 
 _MIN_STEP_BITS = 4
+_MAX_SPLITS = 512
 
 
 def drift_squared(space: Space) -> fmpq:
@@ -120,8 +122,8 @@ def _information(space: Space, variance: fmpq, bits: int) -> _Information:
 def fisher_ball(space: Space, lower: fmpq, upper: fmpq, bits: int) -> arb:
     """Var d²/σ⁶ for all σ² in [lower, upper]; at a point, with relative radius 2^−bits.
 
-    It is not known to be monotone. Pieces are halved until none can reach further past the values
-    found than a sixteenth of their range.
+    It is not known to be monotone. Pieces are halved, the least certain first, until none can reach
+    further past the values found than a sixteenth of their range, or `_MAX_SPLITS` are spent.
     """
     if not space.dim:
         return arb(0)
@@ -129,21 +131,33 @@ def fisher_ball(space: Space, lower: fmpq, upper: fmpq, bits: int) -> arb:
     if lower == upper:
         return first.value
     last = _information(space, upper, bits)
-    with working_precision(bits + 32):
+    with working_precision(bits + 32 + _scale_bits(space, upper)):
         found = first.value.log().union(last.value.log())
-        result, pieces = first.value, [(first, last)]
+        result, pieces, splits = first.value, [(-_bulge(first, last).upper(), first, last)], 0
         while pieces:
-            left, right = pieces.pop()
-            bulge = _bulge(left, right)
-            piece = widen(left.value.log().union(right.value.log()), bulge)
-            if 16 * bulge < found.rad().min(arb(1)) or found.contains(piece):
+            key, left, right = heapq.heappop(pieces)
+            bulge = -key
+            piece = _log_range(left, right, bulge)
+            is_tight = 16 * bulge < found.rad().min(arb(1)) or found.contains(piece)
+            is_hopeless = bulge > _MAX_SPLITS**2 and right.variance < 2 * left.variance
+            if is_tight or is_hopeless or splits == _MAX_SPLITS:
                 result = result.union(piece.lower().exp()).union(piece.upper().exp())
                 continue
             split = approx_rational(arb(left.variance * right.variance).sqrt())
+            if not left.variance < split < right.variance:
+                split = (left.variance + right.variance) / 2
             middle = _information(space, split, bits)
-            found = found.union(middle.value.log())
-            pieces += [(left, middle), (middle, right)]
+            found, splits = found.union(middle.value.log()), splits + 1
+            for pair in (left, middle), (middle, right):
+                heapq.heappush(pieces, (-_bulge(*pair).upper(), *pair))
         return result
+
+
+def _log_range(left: _Information, right: _Information, bulge: arb) -> arb:
+    """The logarithm of the information between two points: near its chord, and near φ/σ⁴."""
+    near_chord = widen(left.value.log().union(right.value.log()), bulge)
+    least, most = 2 * right.mean_square / right.variance**2, 4 * left.mean_square / left.variance**2
+    return near_chord.intersection(least.log().union(most.log()))
 
 
 def _bulge(left: _Information, right: _Information) -> arb:

@@ -131,3 +131,23 @@ def test_an_exact_irrational_meets_the_digits(function):
     with working_precision(300):
         assert_agree(value, function(sr.SPD(3), arb.pi() / 10, digits=70), 60)
     assert_narrow(value, 60, relative=function not in (sr.log_partition, sr.entropy))
+
+
+@pytest.mark.parametrize(
+    ("space", "middle", "radius", "spread"),
+    [(sr.HPD(10**5), 0.125, 2**-10, 2.1), (sr.HPD(3), 2**16, 2**-26, 1 + 1e-15)],
+)
+def test_fisher_information_over_a_ball_ends_where_the_chord_bound_is_weak(
+    space, middle, radius, spread
+):
+    whole = sr.fisher_information(space, arb(middle, radius))
+    for side in (-1, 0, 1):
+        sigma = Fraction(middle) + side * Fraction(radius)
+        assert whole.contains(sr.fisher_information(space, sigma))
+    assert 0 < whole.upper < whole.lower * Fraction(spread)
+
+
+def test_fisher_information_at_an_irrational_meets_one_digit_on_a_huge_space():
+    space = sr.HPD(10**12)
+    coarse, fine = (sr.fisher_information(space, sympy.pi, digits=d) for d in (1, 40))
+    assert_agree(coarse, fine, 1, relative=True)
