@@ -1,7 +1,7 @@
 """Turn a user's real parameter into something exact, whatever its type."""
 
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -9,7 +9,15 @@ from typing import Any
 from flint import arb, fmpq, fmpz
 
 from symriem.balls.enclosure import Enclosure
-from symriem.balls.precision import Goal, current_bits, magnitude, refine, working_precision
+from symriem.balls.precision import (
+    Goal,
+    current_bits,
+    magnitude,
+    power_of_two,
+    refine,
+    widen,
+    working_precision,
+)
 from symriem.balls.rationals import ends
 from symriem.errors import InputError, PrecisionError
 from symriem.limits import MAX_EXPONENT, MAX_SIGMA, MIN_SIGMA, describe
@@ -156,6 +164,8 @@ def _convert(value: Number) -> Real:
         if type(value).__name__ == "constant":
             return Real.irrational(lambda: _mpmath_constant(value))
         return Real.exactly(_from_mpmath(value._mpf_))
+    if library == "numpy" and hasattr(value, "mask") and value.mask.any():
+        raise ValueError
     if library == "numpy" and value.ndim == 0 and not isinstance(value, numbers.Number | str):
         return _convert(value.item() if value.dtype.kind != "f" else value[()])
     if isinstance(value, str | Decimal | numbers.Real):
@@ -164,8 +174,9 @@ def _convert(value: Number) -> Real:
 
 
 def _mpmath_constant(constant: Any) -> arb:
-    below, above = (constant.func(current_bits(), rounding) for rounding in "fc")
-    return arb(_from_mpmath(below)).union(arb(_from_mpmath(above)))
+    # mpmath does not promise that directed rounding of a constant is right in the last place.
+    value = arb(_from_mpmath(constant.func(current_bits() + 32, "n")))
+    return widen(value, value * power_of_two(-current_bits()))
 
 
 def parse_real(name: str, value: Number) -> Real:
@@ -201,6 +212,12 @@ def parse_rational(name: str, value: Number) -> fmpq:
     if not number.is_rational:
         raise InputError(f"{name} must be an exact rational number, not {describe(value)}")
     return number.lower
+
+
+def is_ordered(values: Any) -> bool:
+    """Whether a value lists parameters in order, unlike text, a set, a mapping or a scalar."""
+    is_other = isinstance(values, str | bytes | Set | Mapping) or getattr(values, "ndim", 1) == 0
+    return isinstance(values, Iterable) and not is_other
 
 
 MIN_VARIANCE, MAX_VARIANCE = _from_text(MIN_SIGMA) ** 2, _from_text(MAX_SIGMA) ** 2

@@ -10,7 +10,7 @@ from flint import fmpq
 from symriem.balls.rationals import to_fraction
 from symriem.errors import InputError
 from symriem.limits import MAX_FACTORS, MAX_SIZE, check_choice, check_integer, describe
-from symriem.parameters import Number, parse_rational
+from symriem.parameters import Number, is_ordered, parse_rational
 from symriem.roots import RootData
 
 
@@ -226,8 +226,9 @@ class Product(Space):
 
 
 def _parse_weights(weights: Any, count: int) -> list[fmpq]:
-    is_list = isinstance(weights, Iterable) and not isinstance(weights, str)
-    scales = [parse_rational("a weight", weight) for weight in weights] if is_list else []
+    scales = (
+        [parse_rational("a weight", weight) for weight in weights] if is_ordered(weights) else []
+    )
     if len(scales) != count or not all(fmpq(1, 10**12) <= scale <= 10**12 for scale in scales):
         raise InputError(
             f"weights must list {count} numbers from 1e-12 to 1e12, one for each space, "
@@ -297,6 +298,8 @@ def as_space(value: Any) -> Space:
         return Simple(value)
     space = value if isinstance(value, Space) else getattr(value, "space", None)
     if not isinstance(space, Space):
+        if type(value).__name__ == "LieAlgebra":  # By name: importing the class would load SymPy.
+            raise InputError("space must be a space, not a LieAlgebra: pass derive(algebra)")
         raise InputError(f"space must be a space such as SPD(3), not {describe(value)}")
     return space
 

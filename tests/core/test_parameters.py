@@ -45,6 +45,7 @@ def test_mpmath_pi_is_pi_and_its_interval_is_a_ball():
 
 
 BAD = [
+    np.ma.masked,
     *(0, -1, "-0.5", "1e-13", 1e7, arb(1, 2), float("nan"), float("inf"), "inf", Decimal("NaN")),
     *(1j, np.complex128(1), acb(1, 1), mpmath.mpc(1, 1), mpmath.inf, arb.nan(), True, None, [1]),
     *("", "abc", "0,1", "1/0", "1/2/3", "__import__('os')", "1e999999999999", "9" * 300_000),
@@ -69,3 +70,12 @@ def test_input_errors_are_value_errors():
         sr.log_partition(sr.SPD(2), 1, method="guess")
     with pytest.raises(sr.SymriemError, match="space must be"):
         sr.log_partition("spd", 1)
+
+
+def test_an_mpmath_constant_is_not_taken_for_its_rounded_value():
+    mantissa = 2**300 + 1
+    constant = mpmath.mp.constant(
+        lambda bits, rounding: mpmath.libmp.from_man_exp(mantissa, -300, bits, rounding), "near 1"
+    )
+    value = sr.mean_square_distance(sr.SPD(1), constant, digits=120)
+    assert_agree(value, Fraction(mantissa, 2**300) ** 2, 120)

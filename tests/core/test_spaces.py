@@ -36,7 +36,13 @@ CATALOGUE = [
 def test_a_space_is_a_value_with_the_right_size(space, rank, dim):
     assert (space.rank, space.dim) == (rank, dim)
     assert {space: 1}[pickle.loads(pickle.dumps(space))] == 1
-    assert eval("sr." + repr(space), {name: getattr(sr, name) for name in ("SPD", "Toeplitz")} | {"sr": sr}) == space
+    assert (
+        eval(
+            "sr." + repr(space),
+            {name: getattr(sr, name) for name in ("SPD", "Toeplitz")} | {"sr": sr},
+        )
+        == space
+    )
     with pytest.raises(AttributeError):
         space.roots = None
     with pytest.raises(AttributeError):
@@ -65,6 +71,10 @@ def test_dual_spaces_differ():
         (lambda: sr.Product(), "number of factors"),
         (lambda: sr.Product(sr.SPD(2), weights=[0]), "weights must list 1"),
         (lambda: sr.Product(sr.SPD(2), weights=[1, 2]), "weights must list 1"),
+        (lambda: sr.Product(sr.SPD(2), sr.SPD(3), weights={2, 1}), "weights must list 2"),
+        (lambda: sr.Product(sr.SPD(2), weights={1: 5}), "weights must list 1"),
+        (lambda: sr.Product(sr.SPD(2), weights=np.array(1.0)), "weights must list 1"),
+        (lambda: sr.entropy(sr.LieAlgebra([[[1]]]), 1), r"pass derive\(algebra\)"),
         (lambda: sr.Product(sr.Unitary(2)), "non-compact"),
         (lambda: sr.RootData("A", 2, 1, a=1), "a and b must be 0"),
     ],
