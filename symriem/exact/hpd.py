@@ -12,7 +12,7 @@ def log_stieltjes_wigert_product(n: int, variance: fmpq, bits: int) -> arb:
     direct_up_to = (bits + loss) ** 2 / 16
 
     def compute(precision: int) -> arb:
-        if n <= direct_up_to:
+        if n <= max(direct_up_to, precision):
             return _head(n, variance, n)
         return euler_maclaurin_sum(n, variance, start=precision // 2, terms=precision // 10)
 

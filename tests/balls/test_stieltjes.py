@@ -66,3 +66,15 @@ def test_the_tail_of_the_erf_series_is_covered(terms):
         values = erf_multiples_by_series(fmpq(1, 100), 20, terms)
         assert all(values[k].contains((arb(k) / 10).erf()) for k in range(1, 20))
     assert 1e-20 < values[-1].rad() < 0.1
+
+
+def test_the_tail_is_covered_where_the_terms_still_grow():
+    with working_precision(200):
+        value = erf_multiples_by_series(fmpq(100), 2, 1)[1]
+        assert value.is_finite()
+        assert value.contains(arb(10).erf())
+
+
+def test_moments_too_wide_for_the_error_analysis_are_refused():
+    with working_precision(100), pytest.raises(PrecisionLoss, match="do not determine"):
+        stieltjes_norms([math.factorial(k) * arb(1, 0.01) for k in range(9)])

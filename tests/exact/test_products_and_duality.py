@@ -122,3 +122,11 @@ def test_gamma_sums_by_both_routes(step, count):
     with working_precision(120):
         expected = sum(arb(fmpq(5, 2) + j * step).lgamma() for j in range(count))
         assert_agree(log_gamma_sum(fmpq(5, 2), step, count), expected, 28)
+
+
+@pytest.mark.parametrize("angle", [0, 2])
+def test_theta_density_over_a_ball_of_sigma_alone(angle):
+    whole = sr.theta_log_density(sr.Unitary(1), arb(0.5, 1e-6), [angle])
+    assert_narrow(whole, 4)
+    for sigma in ("0.4999991", "0.5000009"):
+        assert whole.contains(sr.theta_log_density(sr.Unitary(1), sigma, [angle]))

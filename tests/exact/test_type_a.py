@@ -138,3 +138,26 @@ def test_hpd_at_a_billion_is_near_its_planar_limit():
 def test_work_past_the_limits_is_refused(space, digits, message):
     with pytest.raises(sr.InputError, match=message):
         sr.log_partition(space, "0.1", digits=digits)
+
+
+@pytest.mark.parametrize("radius", [0, 2**20])
+def test_moments_cover_the_rounding_and_the_radii_of_the_symbol(radius):
+    # Errors of alternating sign are those that second differences enlarge most.
+    middles = [0, 2**60, *(fmpq(7 * (k % 2), 8) for k in range(2, 12))]
+    with working_precision(61):  # The unit of rounding is 1.
+        moments = type_a._power_moments([arb(middle, radius) for middle in middles])
+    row = [0, *(middle + (-1) ** k * radius for k, middle in enumerate(middles[1:]))]
+    for moment in moments:
+        assert sr.Enclosure(moment).contains(row[1])
+        assert moment.rel_accuracy_bits() > 25
+        row = [0, *(2 * b - a - c for a, b, c in zip(row, row[1:], row[2:], strict=False))]
+
+
+def test_a_retry_never_starts_the_euler_maclaurin_sum_past_its_end(monkeypatch):
+    def retried(compute, goal, **_):
+        with working_precision(400):
+            return compute(400)
+
+    monkeypatch.setattr(hpd, "refine", retried)
+    monkeypatch.setattr(hpd, "euler_maclaurin_sum", lambda *_, **__: pytest.fail("start > n"))
+    assert_agree(hpd.log_stieltjes_wigert_product(150, fmpq(1), 4), hpd_sum(150, fmpq(1)), 60)
