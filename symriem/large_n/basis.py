@@ -76,16 +76,20 @@ def _angle_polynomial(degree: int, bits: int) -> list[arb]:
         return series(arb_poly([fmpq(1, 2), fmpq(-1, 2)])).coeffs()
 
 
+def elliptic_means_at_large_xi(xi: fmpq) -> tuple[arb, arb]:
+    """`_elliptic_means` from their leading terms, to within about ξ exp(−ξ), for ξ ≥ 1."""
+    leading = xi / 2 + arb(4).log()
+    error, scale = arb(-xi).exp() * leading, 2 / arb.pi()
+    return widen(leading, error) * scale, widen(arb(1), 2 * error) * scale
+
+
 def _elliptic_means(xi: fmpq) -> tuple[arb, arb]:
     """The means over φ of 1/c and c, where c² = cos²φ + exp(−ξ) sin²φ: 2K/π and 2E/π."""
-    root = arb(-xi / 2).exp()
     if xi > current_bits():
-        leading = xi / 2 + arb(4).log()
-        error = arb(-current_bits()).exp() * leading
-        return widen(leading, error) * 2 / arb.pi(), widen(arb(1), 2 * error) * 2 / arb.pi()
+        return elliptic_means_at_large_xi(xi)
     with working_precision(current_bits() + 2 * int(xi.ceil())):
         second_kind = acb(-arb(-xi).expm1()).elliptic_e().real
-    return 1 / root.agm(), second_kind * 2 / arb.pi()
+    return 1 / arb(-xi / 2).exp().agm(), second_kind * 2 / arb.pi()
 
 
 def angle_mean(xi: fmpq, degree: int) -> Jet:

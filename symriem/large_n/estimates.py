@@ -11,8 +11,8 @@ from symriem.balls.precision import Goal, PrecisionLoss, power_of_two, refine
 from symriem.balls.rationals import approx_rational
 from symriem.parameters import MAX_VARIANCE, MIN_VARIANCE
 
-_MAX_STEPS = 200
-_FIRST_RATIO = fmpq(17, 16)
+_STEPS_PER_BIT = 3
+_FIRST_RATIO, _LARGEST_RATIO = fmpq(17, 16), fmpq(16)
 
 Excess = Callable[[fmpq], arb]
 
@@ -39,7 +39,10 @@ def enclose_crossing(excess: Excess, guess: fmpq, bits: int, loss: float) -> arb
 
 
 def _approx_crossing(excess: Excess, guess: fmpq, bits: int) -> fmpq | None:
-    """Step away from the guess until the sign changes, then use the Pegasus method."""
+    """Step away from the guess until the sign changes, then use the Pegasus method.
+
+    Bisection takes over whenever the bracket is wider than a steadily falling allowance.
+    """
     old, old_value = guess, excess(guess).mid()
     ratio = _FIRST_RATIO if old_value < 0 else 1 / _FIRST_RATIO
     while True:
@@ -49,9 +52,11 @@ def _approx_crossing(excess: Excess, guess: fmpq, bits: int) -> fmpq | None:
             return None
         if (value < 0) != (old_value < 0):
             break
-        old, old_value, ratio = new, value, min(max(ratio * ratio, fmpq(1, 16)), fmpq(16))
-    for _ in range(_MAX_STEPS):
-        step = value * (new - old) / (value - old_value)
+        old, old_value = new, value
+        ratio = min(max(ratio * ratio, 1 / _LARGEST_RATIO), _LARGEST_RATIO)
+    for count in range(_STEPS_PER_BIT * (bits + 8)):
+        is_wide = abs(new - old) > new / 2 ** (3 + count // _STEPS_PER_BIT)
+        step = arb(new - old) * (fmpq(1, 2) if is_wide else value / (value - old_value))
         point = approx_rational(new - step)
         if abs(step / new) < power_of_two(-bits):
             return point
@@ -60,7 +65,7 @@ def _approx_crossing(excess: Excess, guess: fmpq, bits: int) -> fmpq | None:
             return None
         if (latest < 0) != (value < 0):
             old, old_value = new, value
-        else:
+        elif not is_wide:
             old_value = (old_value * value / (value + latest)).mid()
         new, value = point, latest
     return None

@@ -4,6 +4,7 @@ See docs/certificates.md, "The genus expansion".
 """
 
 import math
+from collections.abc import Callable
 
 from flint import arb, fmpq
 
@@ -23,24 +24,27 @@ def tail_bound(n: int, variance: fmpq, order: int) -> arb:
 
     It increases with σ. Divided by n² it decreases with n, at fixed σ or t.
     """
-    best, omitted = arb.pos_inf(), arb(0)
-    first = _first_omitted(order)
-    for m in range(first, first + 2 * _FURTHER_TERMS, 2):
-        best = best.min(omitted + _remainder(n, variance, m))
-        change = min(2 * _peak(m - 2), (n * variance) ** 2 * _peak(m) / 2)
-        omitted += arb(variance) ** (m - 2) * (change * _peak(m) / math.factorial(m - 2))
-    return best
+    return _weighted_tail(n, variance, order, lambda _: 1)
 
 
 def curvature_bound(space: Space, variance: fmpq, order: int) -> arb:
     """A bound on the error's second derivative in σ, for σ² up to `variance` and order ≥ 2."""
-    m = _first_omitted(order)
-    remainders = (_remainder(f.roots.n, variance / f.weight, m) for f in space.factors)
-    return 4 * m * (m + 1) * sum(remainders, arb(0)) / variance
+    tails = (
+        _weighted_tail(factor.roots.n, variance / factor.weight, order, lambda m: 4 * m * (m + 1))
+        for factor in space.factors
+    )
+    return sum(tails, arb(0)) / variance
 
 
-def _first_omitted(order: int) -> int:
-    return order // 2 * 2 + 2
+def _weighted_tail(n: int, variance: fmpq, order: int, weight: Callable[[int], int]) -> arb:
+    """The best bound among those that take some omitted terms singly, then the remainder."""
+    best, omitted = arb.pos_inf(), arb(0)
+    first = order // 2 * 2 + 2
+    for m in range(first, first + 2 * _FURTHER_TERMS, 2):
+        best = best.min(omitted + weight(m) * _remainder(n, variance, m))
+        change = min(2 * _peak(m - 2), (n * variance) ** 2 * _peak(m) / 2)
+        omitted += arb(variance) ** (m - 2) * weight(m) * change * _peak(m) / math.factorial(m - 2)
+    return best
 
 
 def _peak(m: int) -> fmpq:

@@ -7,11 +7,11 @@ from typing import Any
 from flint import fmpq
 
 from symriem.errors import InputError
-from symriem.families import size
+from symriem.families import Family, as_family, size
 from symriem.large_n.bounds import is_range, parse_range
 from symriem.limits import describe
 from symriem.parameters import Number, Real, parse_positive, parse_variance
-from symriem.spaces import Space, Unitary
+from symriem.spaces import HPD, Space, Unitary
 
 Members = Callable[[int], Space]
 Progress = Callable[[float, float], None]
@@ -59,6 +59,20 @@ class Setting:
         return f"for all {name} from {first} to {last}"
 
 
+def is_family(space: Any) -> bool:
+    """Whether an argument is meant as a family, and not as one space."""
+    return isinstance(space, str) or callable(space)
+
+
+def parse_family(space: Any) -> Members:
+    """Like `as_family`, but a `Family` stays one, so that its name and options can be read."""
+    if not is_family(space):
+        raise InputError(f"space must be a family such as SPD or 'spd', not {describe(space)}")
+    if space is HPD:
+        return Family("hpd")
+    return space if isinstance(space, Family) else as_family(space)
+
+
 def first_size(family: Members) -> int:
     """The least n that a family takes: SO*(2n) starts at 2."""
     return 1 if _member(family, 1) else 2
@@ -71,14 +85,15 @@ def default_largest(family: Members) -> int:
     return min(largest, getattr(family, "q", None) or largest)
 
 
-def why_no_limit(family: Members, n: int) -> str | None:
-    """Why the large-N expansion does not describe a family, judged from its members near n."""
-    member, later = family(n), _member(family, n + 2)
+def why_no_limit(family: Members, smallest: int, largest: int) -> str | None:
+    """Why the large-N expansion does not describe a family between two sizes, if it does not."""
+    member = family(largest)
     if isinstance(member, Unitary):
         return (
             "the large-N expansion is for non-compact spaces, and the unitary group is compact; "
             "its log Z is that of hpd minus σ²N(N² − 1)/6, so look at hpd"
         )
+    later = None if family(smallest).rank < member.rank else _member(family, largest + 2)
     if later and later.rank <= member.rank:
         return (
             "the large-N expansion is in the rank, which does not grow with n in this family: "

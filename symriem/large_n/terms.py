@@ -43,7 +43,7 @@ def check_order(order: Any, roots: RootData) -> int:
     if checked > highest:
         raise InputError(
             f"order must be at most {highest} for type {roots.type} with beta = {roots.beta}, not "
-            f"{checked}: f{highest + 1} has no known closed form (feynman_series gives its series)"
+            f"{checked}: f{highest + 1} is available only as a series, from large_n.feynman_series"
         )
     return checked
 

@@ -11,7 +11,7 @@ from flint import arb, fmpq
 from symriem.balls.precision import working_precision
 from symriem.balls.rationals import to_fraction
 from symriem.errors import InputError, PrecisionError
-from symriem.families import Family, as_family, size
+from symriem.families import Family, size
 from symriem.large_n.bounds import bracket_supremum
 from symriem.large_n.genus import tail_bound
 from symriem.large_n.sweeps import (
@@ -20,12 +20,12 @@ from symriem.large_n.sweeps import (
     Setting,
     default_largest,
     first_size,
+    parse_family,
     why_no_limit,
 )
 from symriem.large_n.terms import Expansion
 from symriem.limits import MAX_SIZE, check_integer, describe
 from symriem.parameters import Number, parse_rational
-from symriem.spaces import HPD
 
 MAX_CHECKED = 20_000
 _MAX_TOLERANCE_EXPONENT = 100
@@ -89,10 +89,10 @@ def smallest_n(
     is checked, downward from `up_to`: 256 by default for type A and 64 for type BC.
     ``progress(done, total)`` follows that work.
     """
-    family, setting = as_family(space), Setting.parse(t, sigma)
+    family, setting = parse_family(space), Setting.parse(t, sigma)
     limit = parse_tolerance(tolerance)
     top = default_largest(family) if up_to is None else check_integer("up_to", up_to, 1, MAX_SIZE)
-    if reason := why_no_limit(family, top):
+    if reason := why_no_limit(family, top, top):
         raise InputError(reason)
     order = Expansion(family(top), order).order
 
@@ -107,19 +107,19 @@ def smallest_n(
             return tail_bound(n, setting.variances(family(n))[1], order) <= limit * n * n
 
     # See docs/certificates.md, "The genus expansion", for why both tests are monotone in n.
-    if space is HPD or (isinstance(family, Family) and family.name == "hpd"):
+    if isinstance(family, Family) and family.name == "hpd":
         proved = _first_true(is_met if order < 2 else is_bounded)
+        if order < 2:
+            return result(proved, None if proved else MAX_SIZE)
         if proved is None:
             raise InputError(f"this tolerance needs a size past the limit of {MAX_SIZE}")
-        if order < 2:
-            return result(proved, None)
         if proved > MAX_CHECKED and is_met(proved - MAX_CHECKED):
             raise InputError(
                 f"the tolerance is proved to be met from size {proved} on, but finding the least "
                 f"such size takes more evaluations than the limit of {MAX_CHECKED}"
             )
         return result(_end_of_run(is_met, proved - 1, 1, progress), None)
-    check_integer("up_to", top, 1, MAX_CHECKED)
+    check_integer("up_to, the largest size to check,", top, 1, MAX_CHECKED)
     start = _end_of_run(is_met, top, first_size(family), progress)
     return result(start if start <= top else None, top)
 

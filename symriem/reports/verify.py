@@ -11,8 +11,16 @@ from symriem.balls.precision import GUARD_BITS, Goal, refine, working_precision
 from symriem.errors import InputError, PrecisionError, SymriemError
 from symriem.exact.derivatives import mean_square_ball
 from symriem.exact.partition import log_partition_ball
-from symriem.families import as_family, size
-from symriem.large_n.sweeps import Members, Progress, Setting, default_largest, why_no_limit
+from symriem.families import size
+from symriem.large_n.sweeps import (
+    Members,
+    Progress,
+    Setting,
+    default_largest,
+    is_family,
+    parse_family,
+    why_no_limit,
+)
 from symriem.large_n.terms import Expansion
 from symriem.large_n.thresholds import parse_tolerance, smallest_n
 from symriem.limits import MAX_SIZE, check_integer, describe
@@ -62,11 +70,10 @@ def verify(
     own = None if approximation is None else parse_approximation(approximation)
     if tolerance is not None:
         parse_tolerance(tolerance)
-    is_family = isinstance(space, str) or callable(space)
-    if is_family:
-        family = as_family(space)
+    if is_family(space):
+        family = parse_family(space)
         sizes = _parse_sizes(n, family)
-        reason = why_no_limit(family, sizes[-1])
+        reason = why_no_limit(family, sizes[0], sizes[-1])
         if reason and (own is None or tolerance is not None):
             raise InputError(reason)
         members = [as_noncompact(family(k), "verify") for k in sizes]

@@ -70,7 +70,7 @@ class UserFormula:
 
         See docs/certificates.md, "Estimates from an approximation".
         """
-        step = dyadic(1, -bits - 4)
+        step = dyadic(1, -bits - 2)
 
         def excess(variance: fmpq) -> arb:
             below, above = (self.log_partition(variance / (1 + side * step)) for side in (1, -1))

@@ -76,7 +76,7 @@ def sections(
         "or below (-) the true σ.",
         table=_table(columns, _sigma_cell),
     )
-    items = [(name, f"{_trend(rows)} {_effect(rows[-1])}") for name, rows in columns.items()]
+    items = [(name, _verdict(rows)) for name, rows in columns.items()]
     if threshold is not None:
         items.append(("tolerance", str(threshold)))
     yield Section("Verdict", " ".join(_remarks(columns, setting)), items)
@@ -110,45 +110,50 @@ def _remarks(columns: Columns, setting: Setting) -> Iterator[str]:
     rows = next(iter(columns.values()))
     step = last_step(rows)
     if step is None:
-        yield f"At N = {rows[-1].n}; a rate needs two sizes."
+        yield "A rate needs two sizes."
         return
-    yield f"From N = {step[0].n} to N = {step[1].n}."
+    yield f"The rates are measured from N = {step[0].n} to N = {step[1].n}."
     earlier, last = (max((f.roots for f in row.space.factors), key=lambda r: r.n) for row in step)
     if list(columns) == [USER]:
         return
     if not setting.fixes_t:
-        yield "As σ is fixed, t grows with N, so the 1/N² law is not expected."
+        yield "As σ is fixed, t grows with N, so the 1/N² law does not apply."
     elif earlier.n == last.n:
-        yield "The factors keep their ranks as N grows, so the 1/N² law is not expected."
+        yield "The factors keep their ranks as N grows, so the 1/N² law does not apply."
     elif (earlier.beta, earlier.a, earlier.b) != (last.beta, last.a, last.b):
-        yield "The root multiplicities change with N, so the 1/N² law is not expected."
+        yield "The root multiplicities change with N, so the 1/N² law does not apply."
 
 
-def _trend(rows: Sequence[Row]) -> str:
-    subject, step = "The error of log Z/N²", last_step(rows)
+def _verdict(rows: Sequence[Row]) -> str:
+    """What one formula's rows show."""
+    step, last = last_step(rows), rows[-1]
+    end = f"is {show(last.error_per_n2, 3)}, and {_effect(last)}."
     if step is None or not all(is_resolved(row.error) for row in step):
-        return f"{subject} is {show(rows[-1].error_per_n2, 3)} at N = {rows[-1].n}."
-    earlier, last = step
+        return f"At N = {last.n} the error of log Z/N² {end}"
+    return f"The error of log Z/N² {_trend(*step)}. At N = {last.n} it {end}"
+
+
+def _trend(earlier: Row, last: Row) -> str:
     if (earlier.error > 0) != (last.error > 0):
-        return f"{subject} changes sign, so it shows no rate yet."
+        return "changes sign, so it shows no rate yet"
     decay = approx_decay(earlier, last)
     if abs(decay) <= _LAW_MARGIN:
-        return f"{subject} stays near {show(last.error_per_n2, 3)}: no sign of the 1/N² law."
+        return "hardly changes: no sign of the 1/N² law"
     if decay < 0:
-        return f"{subject} grows, like N^{-decay:.2f}: no sign of the 1/N² law."
+        return f"grows like N^{-decay:.2f}: no sign of the 1/N² law"
     if abs(decay - 2) <= _LAW_MARGIN:
-        return f"{subject} falls like 1/N^{decay:.2f}, in line with the 1/N² law."
+        return f"falls like 1/N^{decay:.2f}, in line with the 1/N² law"
     pace = "faster" if decay > 2 else "more slowly"
-    return f"{subject} falls like 1/N^{decay:.2f}, {pace} than the 1/N² law."
+    return f"falls like 1/N^{decay:.2f}, {pace} than the 1/N² law"
 
 
 def _effect(row: Row) -> str:
     if row.sigma_error is None:
-        return f"At N = {row.n} no estimate of σ was found."
+        return "no estimate of σ was found"
     if not is_resolved(row.sigma_error):
-        return f"At N = {row.n} σ is off by {_sigma_cell(row)}."
+        return f"σ is off by {_sigma_cell(row)}"
     side = "high" if row.sigma_error > 0 else "low"
-    return f"At N = {row.n} σ comes out {show(abs(row.sigma_error) * 100, 3)}% too {side}."
+    return f"σ comes out {show(abs(row.sigma_error) * 100, 3)}% too {side}"
 
 
 def as_text(section: Section) -> str:
