@@ -76,15 +76,28 @@ class Family:
 def as_family(value: Any) -> Callable[[int], Space]:
     """Accept a family as users give it: `SPD`, any callable of n, or text such as "BDI:q=5".
 
-    The text is that of `identify`. It is parsed, never evaluated.
+    The text is that of `identify`. It is parsed, never evaluated. One space is a family too.
     """
     if isinstance(value, str):
         return _parse_family(value)
-    if not callable(value):
+    if callable(value):
+        return lambda n: as_space(value(n))
+    if not isinstance(value, Space | RootData) and not hasattr(value, "space"):
         raise InputError(
             f"space must be a family such as SPD, 'spd' or a function of n, not {describe(value)}"
         )
-    return lambda n: as_space(value(n))
+    return _family_of_one(as_space(value))
+
+
+def _family_of_one(space: Space) -> Callable[[int], Space]:
+    own_n = identify(space)[1]
+
+    def member(n: int) -> Space:
+        if n != own_n:
+            raise InputError(f"n must be {own_n} for the single space {describe(space)}, not {n}")
+        return space
+
+    return member
 
 
 def size(space: Space) -> int:
@@ -140,14 +153,7 @@ def _parse_family(text: str) -> Callable[[int], Space]:
     weights = [options.pop("weight", 1) for _, options in terms]
     sizes = [options.pop("n") for _, options in terms]
     members = [_named_family(*term)(n) for term, n in zip(terms, sizes, strict=True)]
-    product = spaces.Product(members, weights=weights)
-    only_size = size(product)
-
-    def member(n: int) -> Space:
-        check_choice("n, the largest size of a factor,", n, (only_size,))
-        return product
-
-    return member
+    return _family_of_one(spaces.Product(members, weights=weights))
 
 
 def _parse_term(text: str) -> tuple[str, dict[str, Any]]:

@@ -11,10 +11,17 @@ MAX_RANGE_DIGITS = 100
 
 def parse_numbers(name: str, text: str) -> list[Fraction]:
     """The exact values of a list of numbers and ranges START:STOP[:STEP], both ends included."""
-    runs = [_parse_run(name, item.strip()) for item in text.strip().removesuffix(",").split(",")]
-    if sum(count for _, _, count in runs) > MAX_VALUES:
-        raise InputError(f"{name} {describe(text)} has more values than the limit of {MAX_VALUES}")
-    return [start + k * step for start, step, count in runs for k in range(count)]
+    values: list[Fraction] = []
+    for start, step, count in _parse_runs(name, text):
+        scale = start.denominator * step.denominator
+        first, stride = int(start * scale), int(step * scale)
+        values += (Fraction(first + k * stride, scale) for k in range(count))
+    return values
+
+
+def count_values(name: str, text: str) -> int:
+    """How many values `parse_numbers` would list."""
+    return sum(count for _, _, count in _parse_runs(name, text))
 
 
 def parse_integers(name: str, text: str) -> list[int]:
@@ -23,6 +30,13 @@ def parse_integers(name: str, text: str) -> list[int]:
     if any(value.denominator != 1 for value in values):
         raise InputError(f"{name} takes integers, such as 8,16,32 or 2:64, not {describe(text)}")
     return [value.numerator for value in values]
+
+
+def _parse_runs(name: str, text: str) -> list[tuple[Fraction, Fraction, int]]:
+    runs = [_parse_run(name, item.strip()) for item in text.strip().removesuffix(",").split(",")]
+    if sum(count for _, _, count in runs) > MAX_VALUES:
+        raise InputError(f"{name} {describe(text)} has more values than the limit of {MAX_VALUES}")
+    return runs
 
 
 def _parse_run(name: str, item: str) -> tuple[Fraction, Fraction, int]:

@@ -1,5 +1,6 @@
 """The `table` command."""
 
+import math
 import sys
 import warnings
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from typing import Any
 import click
 
 from symriem.cli.options import SPACES_HELP, family_argument, progress_bar
-from symriem.cli.ranges import parse_integers, parse_numbers
+from symriem.cli.ranges import count_values, parse_integers, parse_numbers
 
 QUANTITIES_HELP = (
     "A QUANTITY is log_partition, log_radial, mean_square_distance, entropy, fisher_information, "
@@ -63,9 +64,12 @@ def table(
     Example: symriem table spd --n 2:64 --sigma 0.1:2:0.1 --out spd.csv
     """
     import symriem
+    from symriem.reports.table_cells import check_workload
     from symriem.reports.table_formats import aligned_text
     from symriem.reports.table_workers import dask_client
 
+    lists = {"--n": n, "--sigma": sigma, "--t": t}
+    check_workload(math.prod(count_values(name, text) for name, text in lists.items() if text))
     grid: dict[str, Any] = {
         "n": parse_integers("--n", n),
         "sigma": None if sigma is None else parse_numbers("--sigma", sigma),

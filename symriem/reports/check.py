@@ -10,6 +10,7 @@ from flint import fmpq
 
 from symriem.balls.rationals import ends
 from symriem.errors import InputError
+from symriem.families import as_family
 from symriem.reports.check_claims import Claim, Hints, Unreadable, read_claims
 from symriem.reports.table_cells import MAX_TABLE_DIGITS, Cell, approx_seconds, check_workload
 from symriem.reports.table_digits import GUARD_DIGITS, correctly_rounded, leading_place
@@ -95,12 +96,13 @@ def check(
     "log_partition"), `column` where they stand, and `grid` which of "sigma" and "t" is exact. The
     other arguments are those of `table`. A file with no rows raises an InputError.
     """
-    hints, workers = Hints(space, quantity, column, grid), Workers(jobs, executor, progress)
+    hints = Hints(None if space is None else as_family(space), quantity, column, grid)
+    workers = Workers(jobs, executor, progress)
     records = read_records(read_text(as_path("path", path)))
     if not records:
         raise InputError(
-            f"{path} has no rows to check: it must be UTF-8 text, with rows below a header that "
-            "names n, sigma (or t) and value"
+            f"{path} has no rows to check: it must be UTF-8 text that is either plain JSON, or "
+            "rows below a header that names n, sigma (or t) and value"
         )
     check_workload(len(records))
     items = list(read_claims(records, hints))

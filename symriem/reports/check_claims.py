@@ -1,23 +1,24 @@
 """What each row of a table file claims."""
 
+import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from flint import fmpq
 
 from symriem.errors import InputError
-from symriem.families import as_family, identify
+from symriem.families import identify
 from symriem.limits import MAX_SIZE, check_choice, check_integer, describe
 from symriem.reports.check_numbers import NumberReader, Printed
 from symriem.reports.table_cells import Cell, Grid, check_quantity, is_quantity, parameter_text
 from symriem.reports.table_formats import CONVENTION, FORMAT_VERSION, Row
 from symriem.reports.table_reading import Record, check_format, column_name
-from symriem.spaces import as_space
+from symriem.spaces import Space
 
 _SPREADSHEET_ERROR = fmpq(1, 10**14)
-_MIN_LABEL_DIGITS = 6
+_MIN_LABEL_DIGITS = 3
 
 
 class Claim(NamedTuple):
@@ -40,44 +41,37 @@ class Unreadable(NamedTuple):
 class Hints:
     """What the user says about a file, which counts for more than the file's own columns."""
 
-    space: Any
+    family: Callable[[int], Space] | None
     quantity: str | None
     column: str | None
     grid: str | None
 
     def __post_init__(self) -> None:
-        if self.space is not None:
-            self.label(None)
         if self.quantity is not None:
             check_quantity(self.quantity)
         if self.grid is not None:
             check_choice("grid", self.grid, ("sigma", "t"))
 
-    def label(self, n: int | None) -> tuple[str, int]:
-        """The text and n of the space that the user names for a row with this n."""
-        if isinstance(self.space, str) or callable(self.space):
-            family = as_family(self.space)
-            return ("", 0) if n is None else identify(family(n))
-        label = identify(as_space(self.space))
-        if n not in (None, label[1]):
-            raise InputError(f"n is {n}, but the space given has n = {label[1]}")
-        return label
-
 
 def read_claims(records: list[Record], hints: Hints) -> Iterator[Claim | Unreadable]:
     """The claims of each record. A fault of the whole file raises an InputError."""
-    layouts = dict.fromkeys(tuple(record.fields) for record in records if not record.fault)
-    value_columns = {layout: _value_columns(layout, hints) for layout in layouts}
-    numeric = {"n", "sigma", "t", "radius"}.union(*value_columns.values())
+    check_format(records[0].fields)
+    find_columns = functools.cache(lambda names: _value_columns(names, hints))
+    numeric = {"n", "sigma", "t", "radius"}
+    if sound := next((record for record in records if not record.fault), None):
+        numeric.update(find_columns(tuple(sound.fields)))
     numbers = NumberReader(
         text for record in records for name, text in record.fields.items() if name in numeric
     )
     for record in records:
-        check_format(record.fields)
-        if record.fault:
-            yield Unreadable(record.place, record.fault)
+        try:
+            if record.fault:
+                raise InputError(record.fault)
+            columns = find_columns(tuple(record.fields))
+        except InputError as error:
+            yield Unreadable(record.place, str(error))
             continue
-        for column in value_columns[tuple(record.fields)]:
+        for column in columns:
             try:
                 yield _claim(record, column, hints, numbers)
             except InputError as error:
@@ -85,7 +79,7 @@ def read_claims(records: list[Record], hints: Hints) -> Iterator[Claim | Unreada
 
 
 def _value_columns(names: tuple[str, ...], hints: Hints) -> list[str]:
-    if "space" not in names and hints.space is None:
+    if "space" not in names and hints.family is None:
         raise InputError("the table does not name its space: give it, as in --space spd")
     if hints.column is not None:
         return [check_choice("column", column_name(str(hints.column)), names)]
@@ -111,12 +105,12 @@ def _claim(record: Record, column: str, hints: Hints, numbers: NumberReader) -> 
         "format" in fields
         and not 1 <= numbers.read("format", fields["format"]).value <= FORMAT_VERSION
     ):
-        raise InputError(f"there is no format {describe(fields['format'])}")
+        raise InputError(f"this release knows no format {describe(fields['format'])}")
     if "format" in fields and fields.get("convention", CONVENTION).lower() != CONVENTION:
         raise InputError(f"the convention is {describe(fields['convention'])}, not {CONVENTION}")
     size = numbers.read("n", fields.get("n", "")).value
     n = check_integer("n", int(size.p) if size.q == 1 else fields["n"], 1, MAX_SIZE)
-    label = (fields["space"], n) if hints.space is None else hints.label(n)
+    label = (fields["space"], n) if hints.family is None else identify(hints.family(n))
     stated = column if is_quantity(column) else fields.get("quantity", "log_partition")
     quantity = check_quantity(hints.quantity or column_name(stated))
     cell = _locate(Cell(*label, "", quantity), fields, hints, numbers)
@@ -136,7 +130,10 @@ def _locate(cell: Cell, fields: dict[str, str], hints: Hints, numbers: NumberRea
         for grid in grids:
             square = variance if grid == "sigma" else (cell.size * variance) ** 2
             if not _is_root(numbers.read(grid, fields[grid]), square):
-                raise InputError(f"{grid} is {describe(fields[grid])}, but {cell.parameter}")
+                raise InputError(
+                    f"{grid} is {describe(fields[grid])}, but the parameter is {cell.parameter}: "
+                    "one was edited, or rounded by a spreadsheet"
+                )
         return cell
     cells = [
         cell._replace(parameter=_parameter(grid, fields[grid], numbers))
@@ -146,15 +143,14 @@ def _locate(cell: Cell, fields: dict[str, str], hints: Hints, numbers: NumberRea
     if not cells:
         raise InputError(f"no {hints.grid or ('sigma' if 'sigma' in fields else 't')}")
     if len({each.variance() for each in cells}) > 1:
-        raise InputError("t is not exactly N·sigma²: say which is exact with --grid sigma or t")
+        raise InputError("t is not exactly N sigma^2: say which is exact with --grid sigma or t")
     return cells[0]
 
 
 def _parameter(grid: Grid, text: str, numbers: NumberReader) -> str:
     if re.fullmatch(r"[0-9]+/[0-9]+|sqrt\([0-9/]+\)", text):
         return f"{grid}={text}"
-    number = numbers.read(grid, text).value
-    return parameter_text(grid, number if number > 0 else text)
+    return parameter_text(grid, numbers.read(grid, text).value)
 
 
 def _is_root(label: Printed, square: fmpq) -> bool:

@@ -1,5 +1,6 @@
 """Read numbers as people and spreadsheets print them, and never guess."""
 
+import functools
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -42,12 +43,13 @@ class NumberReader:
 
     def __init__(self, texts: Iterable[str]) -> None:
         marks = set()
-        for text in map(_tidy, texts):
+        for text in map(_tidy, set(texts)):
             if not _MAYBE_THOUSANDS.fullmatch(text) and (match := _NUMBER.fullmatch(text)):
                 marks.add(match["mark"] or {".": ",", ",": "."}.get(match["group"]))
         self._decimal_marks = marks - {None} or {"."}
+        self.read = functools.lru_cache(maxsize=2**14)(self._read)
 
-    def read(self, name: str, text: str) -> Printed:
+    def _read(self, name: str, text: str) -> Printed:
         """A decimal number, or an InputError that names it."""
         tidy = _tidy(text)
         match = _NUMBER.fullmatch(tidy)

@@ -196,16 +196,10 @@ def _plan(space: Any, n: Any, sigma: Any, t: Any, quantity: Any, digits: int) ->
 
 def _members(space: Any, sizes: list[Any]) -> Iterator[tuple[int, Space]]:
     """The spaces with their positions; the largest come first, to expose an absurd grid."""
-    if not (isinstance(space, str) or callable(space)):
-        member = as_space(space)
-        if sizes and sizes != [identify(member)[1]]:
-            raise InputError("n applies to a family such as SPD, not to one space such as SPD(3)")
-        yield 0, member
-        return
-    if not sizes:
-        raise InputError("a family needs n, such as n=range(2, 9)")
     family = as_family(space)
-    sizes = [check_integer("n", n, 1, MAX_SIZE) for n in sizes]
+    if not sizes and (isinstance(space, str) or callable(space)):
+        raise InputError("a family needs n, such as n=range(2, 9)")
+    sizes = [check_integer("n", n, 1, MAX_SIZE) for n in sizes] or [identify(as_space(space))[1]]
     for index in sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True):
         member = family(sizes[index])
         if len(member.factors) * len(sizes) > MAX_TOTAL_FACTORS:

@@ -3,8 +3,7 @@
 import functools
 import math
 import re
-from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from flint import fmpq
 
@@ -13,7 +12,7 @@ from symriem.balls.enclosure import Enclosure
 from symriem.errors import InputError
 from symriem.families import as_family, size
 from symriem.limits import MAX_DIGITS, describe
-from symriem.parameters import Number, Real, parse_positive, parse_rational
+from symriem.parameters import Number, Real, parse_positive, parse_rational, parse_real
 from symriem.reports.table_digits import exact_text
 from symriem.roots import RootData
 from symriem.spaces import Space
@@ -78,12 +77,12 @@ class Cell(NamedTuple):
     def enclose(self, digits: int) -> Enclosure:
         """The cell's value."""
         space, _ = _space_and_size(self.space, self.n)
-        function: Callable[..., Enclosure]
+        sigma = Real.square_root(self.variance())
         if match := _LARGE_N.fullmatch(self.quantity):
             function = functools.partial(getattr(symriem.large_n, match[1]), order=int(match[2]))
         else:
             function = getattr(symriem, check_quantity(self.quantity))
-        return function(space, Real.square_root(self.variance()), digits=digits)
+        return cast(Enclosure, function(space, sigma, digits=digits))
 
 
 @functools.lru_cache(maxsize=16)
@@ -94,12 +93,14 @@ def _space_and_size(text: str, n: int) -> tuple[Space, int]:
 
 def parameter_text(grid: Grid, value: Number) -> str:
     """A point of a grid as exact text: "sigma=0.1", "t=1/3" or "sigma=sqrt(2)"."""
-    number = parse_positive(grid, value)
+    number = parse_real(grid, value)
     exact = number.lower if number.is_rational else number.square if grid == "sigma" else None
     if exact is None:
         raise InputError(f"a table needs an exact rational {grid}, not {describe(value)}")
     if exact.height_bits() > MAX_PARAMETER_DIGITS * math.log2(10):
         raise InputError(f"{grid} is past a table's limit of {MAX_PARAMETER_DIGITS} digits")
+    if not number.lower > 0:
+        raise InputError(f"{grid} must be positive, not {float(number):g}")
     return f"{grid}={exact_text(exact)}" if number.is_rational else f"{grid}=sqrt({exact})"
 
 
@@ -127,18 +128,22 @@ def approx_seconds(space: str, n: int, quantity: str, digits: int) -> float:
     exact = sum(_approx_factor_seconds(factor.roots, digits) for factor in factors)
     seconds = _EXACT.get(quantity, "error" in quantity) * exact
     if quantity.startswith("large_n"):
-        seconds += 2e-3 * len(factors) * (1 + (digits / 100) ** 2)
+        seconds += 4e-4 * len(factors) * (1 + (digits / 100) ** 2)
     return min(seconds, _MAX_CELL_SECONDS)
 
 
 def _approx_factor_seconds(roots: RootData, digits: int) -> float:
     n = roots.n * (2 if roots.beta == 4 else 1)
     if roots.type == "A" and roots.beta == 2:
-        return 2e-4 + 1e-6 * min(n, digits**2) * (1 + digits / 100) ** 2
+        return 1e-4 + 2e-7 * min(n, digits**2) * (1 + digits / 100) ** 2
     words = (digits + 2 * n) / 20
-    product = 5e-7 + 2e-9 * math.pow(words, 1.6)
-    steps = n**2 + 10 * n * words if roots.type == "A" or roots.beta == 2 else n**3 + 50 * n * words
-    return 3e-4 + steps * product
+    steps = n**2 + 10 * n * words
+    if roots.type == "A":
+        steps /= 8
+    elif roots.beta != 2:
+        steps = n**3 / 3 + 50 * n * words
+    exponentials = roots.a + roots.b
+    return 2e-4 + steps * (5e-7 + 2e-9 * math.pow(words, 1.6)) + 1e-7 * exponentials**2
 
 
 def check_workload(cells: int, seconds: float = 0, characters: int = 0) -> None:

@@ -22,10 +22,13 @@ def correctly_rounded(enclose: Callable[[int], Enclosure], digits: int) -> str:
     the last attempt gets one more digit, and one that looks like zero gets `digits` decimals.
     See docs/certificates.md, "Rounding in tables".
     """
+    zeros = 0
     for guard in GUARD_DIGITS:
-        lower, upper = ends(enclose(digits + guard).arb)
+        lower, upper = ends(enclose(digits + zeros + guard).arb)
         if text := _round_significant(lower, upper, digits):
             return text
+        if not lower <= 0 <= upper:  # The digits of a small logarithm count from the point.
+            zeros = max(-leading_place(min(abs(lower), abs(upper))), 0)
     text = _round_significant(lower, upper, digits + 1)
     if text is None and _round_at(lower, upper, -digits) == 0:
         text = _text(fmpz(0), -digits)

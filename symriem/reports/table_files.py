@@ -117,7 +117,8 @@ class TableFile:
             return
         rows = []
         with suppress(InputError):
-            rows = [row for record in read_records(text) if (row := self._own_row(record.fields))]
+            records = read_records(text) if CONVENTION in text else []
+            rows = [row for record in records if (row := self._own_row(record.fields))]
         if WRITERS[self._format](rows) != text:
             raise InputError(f"{self._path} exists and is not a part of this table: {_ADVICE}")
         self.finished.update((row.cell, row) for row in rows)

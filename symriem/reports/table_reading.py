@@ -5,7 +5,6 @@ import functools
 import json
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ from symriem.reports.table_formats import BANNER, FORMAT_VERSION
 _Splitter = Callable[[str], list[str]]
 
 _SYNONYMS = {"σ": "sigma", "size": "n", "values": "value"}
+_MENTIONS_N = re.compile(r"\b(n|size)\b", re.IGNORECASE)
 _LATEX_MARKUP = re.compile(r"\\(?:text\w*|math\w*|num|\w+rule|hline)\b|\\\\|\\[,; ]|[${}]")
 
 
@@ -49,10 +49,10 @@ def column_name(text: str) -> str:
 
 
 def read_records(text: str) -> list[Record]:
-    """The rows below a header that names n, sigma or t, and something more."""
+    """The rows below a header that names n and sigma or t."""
     if re.match(r'\s*(\[\s*)?\{\s*"', text):
         return list(_json_records(text))
-    lines = text.split("\n")
+    lines = [line.strip(" \ufeff") for line in text.split("\n")]
     records = list(_line_records(lines, _SPLITTERS))
     return records or list(_line_records(lines, [str.split]))
 
@@ -92,6 +92,8 @@ def check_format(fields: dict[str, str]) -> None:
 
 
 def _split_delimited(delimiter: str, line: str) -> list[str]:
+    if '"' not in line:
+        return line.split(delimiter)
     try:
         return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
@@ -119,39 +121,44 @@ class _Header(NamedTuple):
     split: _Splitter
     names: list[str]
 
+    def read(self, line: str, number: int) -> Record:
+        cells = [cell.strip() for cell in self.split(line)]
+        width = len(self.names)
+        fields = dict(zip(self.names, cells + [""] * width, strict=False))
+        fault = ""
+        if any(cells[width:]):
+            fault = f"it has {len(cells)} cells, and the header has {width}"
+        elif len(fields.keys() - {""}) < width - self.names.count(""):
+            fault = "two columns of the header have one name"
+        return Record(f"line {number}", fields, fault)
+
 
 def _find_header(line: str, splitters: list[_Splitter]) -> _Header | None:
-    for split in splitters:
+    for split in splitters if _MENTIONS_N.search(line) else []:
         names = [column_name(cell) for cell in split(line.lstrip("# "))]
-        if len(names) > 2 and "n" in names and ("sigma" in names or "t" in names):
-            for name, count in Counter(names).items():
-                if count > 1 and name:
-                    raise InputError(f"the header has two columns named {describe(name)}")
+        if "n" in names and ("sigma" in names or "t" in names):
             return _Header(split, names)
     return None
 
 
 def _line_records(lines: list[str], splitters: list[_Splitter]) -> Iterator[Record]:
-    header: _Header | None = None
+    header = next(filter(None, (_find_header(line, splitters) for line in lines)), None)
+    if header is None:
+        return
+    in_title = True
     shared: dict[str, str] = {}
-    for number, raw in enumerate(lines, 1):
-        line = raw.strip(" \ufeff")
+    for number, line in enumerate(lines, 1):
         if banner := BANNER.match(line.lstrip("% ")):
             shared = {name: text.strip() for name, text in banner.groupdict().items() if text}
             check_format(shared)
             continue
-        cells = [cell.strip() for cell in header.split(line)] if header else []
-        fields = dict(zip(header.names, cells, strict=False)) if header else {}
-        if not fields.get("n", "").isdigit():
-            if found := _find_header(line, splitters):
-                header = found
-            if found or _is_note(line):
-                continue
-        if header:
-            fault = ""
-            if any(cells[len(header.names) :]):
-                fault = f"it has {len(cells)} cells, and the header has {len(header.names)}"
-            yield Record(f"line {number}", shared | dict.fromkeys(header.names, "") | fields, fault)
+        record = header.read(line, number)
+        has_size = record.fields["n"].isdigit()
+        if not has_size and (found := _find_header(line, splitters)):
+            header, in_title = found, False
+        # Sorting in a spreadsheet can leave whole rows above the header.
+        elif (has_size and all(record.fields.values())) if in_title else not _is_note(line):
+            yield record._replace(fields=shared | record.fields)
 
 
 def _is_note(line: str) -> bool:

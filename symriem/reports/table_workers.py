@@ -1,5 +1,6 @@
 """Run many independent tasks here, in worker processes or on any Executor, costliest first."""
 
+import math
 import os
 import pickle
 import queue
@@ -22,9 +23,9 @@ _Submit = Callable[..., Future[Any]]
 
 MAX_JOBS = 1024
 _ATTEMPTS = 3
-_BATCH_SECONDS, _BATCH_TASKS = 0.02, 32
+_BATCH_SECONDS, _BATCH_TASKS = 0.02, 64
 _BATCHES_IN_FLIGHT = 4096
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _POLL_SECONDS = 10, 0.5
 
 
 class Failed(NamedTuple):
@@ -38,7 +39,8 @@ class Workers:
 
     def __init__(self, jobs: int, executor: Any, progress: Progress | None) -> None:
         self._jobs, self._progress = check_integer("jobs", jobs, 1, MAX_JOBS), progress
-        if hasattr(executor, "get_executor"):
+        self._client = executor if hasattr(executor, "get_executor") else None
+        if self._client is not None:
             executor = executor.get_executor(pure=False)
         if executor is not None and not hasattr(executor, "submit"):
             raise InputError(f"executor must be an Executor or a client, not {describe(executor)}")
@@ -73,6 +75,7 @@ class Workers:
                 lambda batch: submit(_run_batch, function, [tasks[index] for index in batch]),
                 _batches(order, seconds),
                 finish,
+                lambda: getattr(self._client, "status", None) in ("closing", "closed"),
             )
 
     @contextmanager
@@ -118,7 +121,7 @@ def _run_batch(function: Callable[[T], R], tasks: list[T]) -> list[R | Failed]:
 def _batches(order: list[int], seconds: Sequence[float]) -> deque[list[int]]:
     """Group quick tasks, so that messages cost little beside them."""
     batches: deque[list[int]] = deque()
-    load = _BATCH_SECONDS
+    load = math.inf
     for index in order:
         if load + seconds[index] > _BATCH_SECONDS or len(batches[-1]) == _BATCH_TASKS:
             batches.append([])
@@ -132,6 +135,7 @@ def _distribute(
     submit: Callable[[list[int]], Future[Any]],
     waiting: deque[list[int]],
     finish: Callable[[int, Any], None],
+    is_disconnected: Callable[[], bool],
 ) -> None:
     """Run the batches. The tasks of one that is lost are tried again, each on its own."""
     running: dict[Future[Any], list[int]] = {}
@@ -150,7 +154,12 @@ def _distribute(
                 future.add_done_callback(ended.put)
             if not running:
                 break
-            future = ended.get()
+            try:
+                future = ended.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
+                if is_disconnected():  # Dask then leaves its futures pending for ever.
+                    raise SymriemError("the connection to the scheduler was lost") from None
+                continue
             batch = running.pop(future)
             loss = "cancelled" if future.cancelled() else future.exception()
             if loss is None:
