@@ -1,0 +1,144 @@
+"""Processes, executors and Dask."""
+
+import os
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+import symriem as sr
+from symriem.reports import table_workers
+from symriem.reports.table_workers import Failed, Workers
+from tests.support import run_command
+
+GRID = {"space": "spd", "n": range(31, 51), "t": [1, 2, 3], "quantity": ["entropy", "log_radial"]}
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return sr.table(**GRID)
+
+
+def test_jobs_and_a_crashed_worker_do_not_change_the_table(expected):
+    others, killed = set(psutil.Process().children()), []
+
+    def kill_a_worker(done, total):
+        if not killed:
+            killed.append((set(psutil.Process().children()) - others).pop())
+            killed[0].kill()
+
+    assert sr.table(**GRID, jobs=2, progress=kill_a_worker) == expected
+    assert killed
+    assert set(psutil.Process().children()) <= others
+
+
+def test_a_task_that_always_crashes_fails_alone():
+    results = {}
+    tasks = ["pass", "import os; os._exit(9)", "1/0", "print('noise')"]
+    Workers(2, None, None).run(exec, tasks, [0] * 4, results.__setitem__)
+    assert [results[task] for task in tasks] == [
+        None,
+        Failed("lost 3 times: the worker died with status 9"),
+        Failed("ZeroDivisionError('division by zero')"),
+        None,
+    ]
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import sys, symriem as sr\n"
+        "print(len(sr.table(lambda n: sr.SPD(n), [200, 201], 1, jobs=2)))\n"
+        "print({'sympy', 'numpy', 'scipy', 'distributed'} & set(sys.modules))\n"
+    )
+    run = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
+    assert (run.stdout, run.stderr) == ("2\nset()\n", "")
+
+
+def test_the_costliest_cells_go_first_and_progress_ends_at_the_total():
+    sizes, steps = [], []
+
+    class Recorder(ThreadPoolExecutor):
+        def submit(self, run, function, cells):
+            sizes.extend(cell.n for cell in cells)
+            return super().submit(run, function, cells)
+
+    with Recorder(2) as executor:
+        table = sr.table(
+            sr.SPD, [5, 200, 50], 1, executor=executor, progress=lambda *step: steps.append(step)
+        )
+    assert (sizes, [row.n for row in table]) == ([200, 50, 5], [5, 200, 50])
+    assert steps == sorted(steps)
+    assert steps[-1][0] == pytest.approx(steps[-1][1])
+
+
+def test_an_executor_that_breaks_leaves_a_run_to_resume(tmp_path, expected):
+    class OneTask(ThreadPoolExecutor):
+        def submit(self, *call):
+            future = super().submit(*call)
+            self.shutdown()
+            return future
+
+    out = tmp_path / "t.csv"
+    with pytest.raises(sr.SymriemError, match="no more tasks"):
+        sr.table(**GRID, out=out, executor=OneTask())
+    assert (tmp_path / "t.csv.partial").read_text().count("\n") > 1
+    assert sr.table(**GRID, out=out) == expected
+
+
+def local_cluster(**options):
+    distributed = pytest.importorskip("distributed")
+    return distributed.LocalCluster(
+        host="127.0.0.1",
+        protocol="tcp://",
+        dashboard_address="127.0.0.1:0",
+        worker_dashboard_address=None,
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=50,
+        threads_per_worker=3,
+        **options,
+    )
+
+
+def test_dask_with_threads_and_a_worker_killed_in_mid_run(expected, tmp_path, capsys):
+    with local_cluster(n_workers=2) as cluster, cluster.get_client() as client:
+        victims = [psutil.Process(pid) for pid in client.run(os.getpid).values()][:1]
+
+        def kill_a_worker(done, total):
+            if victims:
+                victims.pop().kill()
+
+        assert sr.table(**GRID, executor=client, progress=kill_a_worker) == expected
+        assert not victims
+
+        # Threads of one worker now need very different precisions at the same moment.
+        out, where = tmp_path / "t.csv", ("--scheduler", cluster.scheduler_address)
+        command = "table", "spd", "--n", "2:200:9", "--sigma", "0.01,3", "--digits", 100
+        assert run_command(capsys, *command, "--out", out, *where)[0] == 0
+        assert out.read_text() == run_command(capsys, *command)[1]
+        assert run_command(capsys, "check", out, *where)[0] == 0
+
+
+def test_a_lost_scheduler_ends_the_run():
+    with (
+        local_cluster(n_workers=1, processes=False) as cluster,
+        cluster.get_client() as client,
+        pytest.raises(sr.SymriemError, match=r"was lost|no more tasks"),
+    ):
+        sr.table("spd", range(200, 300), 1, executor=client, progress=lambda *_: cluster.close())
+
+
+def test_an_unreachable_scheduler_is_one_line(capsys, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(table_workers, "_CONNECT_SECONDS", 0.1)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        status, _, errors = run_command(
+            capsys, "table", "spd", "--n", 2, "--t", 1, "--scheduler", address
+        )
+    assert (status, errors.count("\n")) == (2, 1)
+    assert "cannot use the scheduler" in errors
