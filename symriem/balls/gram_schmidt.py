@@ -8,11 +8,13 @@ from symriem.balls.precision import PrecisionLoss, working_precision
 
 Rows = list[list[Any]]
 """A matrix of ``arb`` or of ``acb`` as nested lists: FLINT's matrices have no slices."""
+Column = dict[int, Any]
 
 BOUND_BITS = 30
 """The precision of products of upper bounds, in which nothing cancels."""
 _PANEL = 32
 """Columns eliminated between two updates of the rest of the matrix. It must be even."""
+_PIVOT_RATIO = 16
 _STRIP = 64
 """Rows in one matrix product. Strips skip most of a triangle, and keep FLINT's calls short."""
 
@@ -44,23 +46,48 @@ def absolute_bound(matrix: Any) -> arb_mat:
     return arb_mat(matrix.nrows(), matrix.ncols(), [x.abs_upper() for x in matrix.entries()])
 
 
+def _largest(column: Column) -> int:
+    return max(column, key=lambda i: column[i].abs_lower())
+
+
 class _Complement:
     """The Schur complement rest − left · rightᵀ, whose updates wait until a panel is full.
 
     `rest` is the strict lower triangle, and `active` lists the rows not yet eliminated.
     """
 
-    def __init__(self, rest: Rows, kind: Any) -> None:
+    def __init__(self, rest: Rows, kind: Any, from_end: bool = False) -> None:
+        self.from_end = from_end
         self.rest, self.kind, self.active = rest, kind, list(range(len(rest)))
         self.width = min(_PANEL, len(rest))
         self.left = kind(len(rest), self.width)
         self.right: Rows = [[0] * self.width for _ in rest]
 
-    def take_column(self, j: int) -> dict[int, Any]:
-        """Strike out row and column j, and return the column."""
-        self.active.remove(j)
+    def column(self, j: int) -> Column:
+        """The active entries of column j, off the diagonal."""
         rest, update = self.rest, (self.left * self.kind(self.width, 1, self.right[j])).entries()
-        return {i: (rest[i][j] if i > j else -rest[j][i]) - update[i] for i in self.active}
+        return {
+            i: (rest[i][j] if i > j else -rest[j][i]) - update[i] for i in self.active if i != j
+        }
+
+    def take_pair(self, pivoting: bool) -> tuple[int, int, Column, Column]:
+        """Strike out two rows and columns, and return their indices and the columns.
+
+        Rook pivoting looks for an entry that is about the largest in both of its columns.
+        """
+        p = self.active[-1 if self.from_end else 0]
+        first = self.column(p)
+        q = _largest(first) if pivoting else self.active[1]
+        second = self.column(q)
+        for _ in self.active if pivoting else ():
+            better = _largest(second)
+            if better == p or not second[better].abs_lower() > _PIVOT_RATIO * first[q].abs_upper():
+                break
+            p, q, first, second = q, better, second, self.column(better)
+            self.from_end = q > p  # In a graded matrix the next search would go the same way.
+        self.active.remove(p)
+        self.active.remove(q)
+        return p, q, first, second
 
     def updated(self) -> "_Complement":
         """The active part, with the updates applied."""
@@ -73,7 +100,7 @@ class _Complement:
             for k, update in enumerate(product.tolist(), start):
                 row = self.rest[self.active[k]]
                 rest.append([row[j] - x for j, x in zip(self.active[:k], update, strict=False)])
-        return _Complement(rest, self.kind)
+        return _Complement(rest, self.kind, self.from_end)
 
 
 def factor_skew(matrix: Any, *, exact_factors: bool, pivoting: bool = False) -> SkewFactors:
@@ -86,14 +113,12 @@ def factor_skew(matrix: Any, *, exact_factors: bool, pivoting: bool = False) -> 
     labels = list(range(matrix.nrows()))
     order: list[int] = []
     pivots = []
-    columns: list[dict[int, Any]] = []
-    errors: list[dict[int, arb]] = []
+    columns: list[Column] = []
+    errors: list[Column] = []
     while active := complement.active:
         for k in range(0, complement.width, 2):
-            p = active[0]
-            first = complement.take_column(p)
-            q = max(active, key=lambda i: first[i].abs_lower()) if pivoting else active[0]
-            second, entry = complement.take_column(q), -first[q]
+            p, q, first, second = complement.take_pair(pivoting)
+            entry = -first[q]
             if not pivoting and entry.contains(0):
                 raise PrecisionLoss("a leading Pfaffian is not proved to differ from 0")
             pivot = entry.mid() if exact_factors else entry

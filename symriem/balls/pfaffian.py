@@ -13,9 +13,10 @@ from symriem.balls.gram_schmidt import (
     invert_lower,
     multiply,
 )
-from symriem.balls.precision import current_bits, working_precision
+from symriem.balls.precision import current_bits, magnitude, working_precision
 
-_BALANCING_STEPS = 3
+_MAX_BALANCING_STEPS = 64
+"""Each about halves the exponent of the imbalance."""
 
 
 def _permutation_sign(order: list[int]) -> int:
@@ -33,13 +34,17 @@ def _row_sums(transform: arb_mat, residual: arb_mat, sizes: list[arb]) -> list[a
     """
     scales = [size.rsqrt().mid() if size > 0 else arb(1) for size in sizes for _ in range(2)]
     transposed = transform.transpose()
-    for _ in range(_BALANCING_STEPS):
+    for _ in range(_MAX_BALANCING_STEPS):
         image = (transform * (residual * (transposed * arb_mat(len(scales), 1, scales)))).entries()
         sums = [(x / scale).abs_upper() for x, scale in zip(image, scales, strict=True)]
+        balanced = True
         for k in range(0, len(scales), 2):
             if sums[k] > 0 and sums[k + 1] > 0:
                 shift = (image[k + 1] * scales[k + 1] / (image[k] * scales[k])).sqrt()
                 scales[k : k + 2] = (scales[k] * shift).mid(), (scales[k + 1] / shift).mid()
+                balanced &= abs(magnitude(shift)) < 4
+        if balanced:
+            break
     return sums
 
 

@@ -22,18 +22,16 @@ class NotPositive(ArithmeticError):
 
 
 def half_line_polynomials(moments: list[arb]) -> Orthogonal:
-    """For a measure on [0, ∞): K moments give the degrees up to K/2, and the norms below it.
+    """For a measure M on [0, ∞), from 2n − 1 moments: p_0, q_0, p_1, q_1, …, and the n norms of p.
 
-    Each step adds coefficients of one sign, so nothing cancels.
+    The p are orthogonal for M and the q for u·M. Each step adds coefficients of one sign.
     """
     norms = stieltjes_norms(moments)
-    polynomials, companion = [arb_poly([1])], arb_poly([1])  # orthogonal for M, and for u·M
+    polynomials = [arb_poly([1]), arb_poly([1])]
     for k in range(1, len(norms)):
-        ratio = norms[k] / norms[k - 1]
-        if k % 2:
-            polynomials.append(companion.left_shift(1) - polynomials[-1] * ratio)
-        else:
-            companion = polynomials[-1] - companion * ratio
+        polynomials.append(
+            polynomials[-1].left_shift(k % 2) - polynomials[-2] * (norms[k] / norms[k - 1])
+        )
     return polynomials, norms[::2]
 
 

@@ -27,7 +27,7 @@ from symriem.exact.densities_kernels import (
     type_bc_density,
     unitary_density,
 )
-from symriem.exact.orthogonal import approx_half_line_loss
+from symriem.exact.orthogonal import MAX_COUNT, approx_half_line_loss
 from symriem.exact.partition import log_radial_ball
 from symriem.exact.pfaffian_input import is_sympy
 from symriem.exact.polynomial import is_many
@@ -60,19 +60,18 @@ def radial_density(
     """
     space, variable = as_space(space), check_choice("variable", variable, VARIABLES)
     variance, goal = parse_variance(sigma), Goal.from_digits(digits, "relative")
-    counts = Counter((factor.roots, factor.weight) for factor in space.factors)
     _check_space(space, variable)
-    points = _read_points(r if is_many(r) else [r], variable, isinstance(space, Unitary))
-    parts = [_Part(roots, weight, isinstance(space, Unitary), variable) for roots, weight in counts]
-    coordinates = sum(
-        part.roots.n * count for part, count in zip(parts, counts.values(), strict=True)
-    )
+    circle = isinstance(space, Unitary)
+    points = _read_points(r if is_many(r) else [r], variable, circle)
+    parts = Counter(_Part(each.roots, each.weight, circle, variable) for each in space.factors)
+    coordinates = sum(each.roots.n for each in space.factors)
     loss, balls, products = zip(*(part.costs(variance, points) for part in parts), strict=True)
     values: list[arb] = []
 
     def compute(bits: int) -> list[arb]:
-        values[:], probes = [arb(0)] * len(points), []
-        for part, count in zip(parts, counts.values(), strict=True):
+        probes: list[arb] = []
+        values[:] = [arb(0)] * len(points)
+        for part, count in parts.items():
             found = part.enclose(variance, points, bits - math.floor(max(loss)), probes)
             values[:] = [x + y * count / coordinates for x, y in zip(values, found, strict=True)]
         sharp = [x for x, point in zip(values, points, strict=True) if point.is_sharp]
@@ -97,7 +96,7 @@ def _check_space(space: Space, variable: str) -> None:
 
 
 class _Point(NamedTuple):
-    """A point, and whether all of it and any of it lie on the circle's range [−π, π]."""
+    """A point, and whether all of it is inside, or outside, the circle's range [−π, π]."""
 
     value: Real
     inside: bool = True
@@ -110,8 +109,9 @@ class _Point(NamedTuple):
 
 
 def _exceeds_pi(x: fmpq) -> bool:
-    with working_precision(8 * x.height_bits() + 128):  # No rational is closer to π than this.
-        return bool(arb(x) > arb.pi())
+    if not 3 < x < 4:
+        return bool(x > 3)
+    return bool(refine(lambda _: x - arb.pi(), Goal(8, "relative"), attempts=20) > 0)
 
 
 def _on_circle(given: Any, value: Real) -> _Point:
@@ -179,28 +179,18 @@ class _Part:
     def costs(self, variance: Real, points: list[_Point]) -> tuple[float, float, float]:
         """Estimates of the bits lost, the balls held and the products computed."""
         roots, n, low = self.roots, self.roots.n, variance.lower / self.weight
-        if roots.beta == 2 or n == 1:
-            check_integer("n", n, 1, MAX_KERNEL_SIZE)
-            loss = (
-                approx_toeplitz_loss(n, low) if roots.type == "A" else 2 * approx_half_line_loss(n)
-            )
-            balls, setup, each = 20.0 * n, 200.0 * n, (40 if self.circle else 2) * n
-            if roots.type == "BC":
-                balls, setup = n**2, 6 * n**2
-        else:
+        if roots.beta != 2 and n > 1:
             size = gram_size(roots)
-            loss, balls, setup, each = (
-                approx_elimination_loss(roots, low, size),
-                8 * size**2,
-                size**3,
-                2 * size,
-            )
-            if roots.beta == 1:
-                terms = n + roots.a + 2 * roots.b
-                balls, each = (
-                    balls + 3 * n * terms,
-                    terms * (200 * n if roots.unit_det else 200 + n),
-                )
+            terms = n + roots.a + 2 * roots.b if roots.beta == 1 else 0  # values of erf
+            loss, balls = approx_elimination_loss(roots, low, size), 8 * size**2 + 3 * n * terms
+            setup, each = 3 * size**3, 2 * size + terms * (200 * n if roots.unit_det else 200 + n)
+        elif roots.type == "A":
+            check_integer("n", n, 1, MAX_KERNEL_SIZE)
+            loss, balls = approx_toeplitz_loss(n, low), 20 * n
+            setup, each = 500 * n, (100 if self.circle else 2) * n
+        else:
+            check_integer("n", n, 1, MAX_COUNT)
+            loss, balls, setup, each = 2 * approx_half_line_loss(n), n**2, 6 * n**2, 2 * n
         reach = max((max(p.value.upper, -p.value.lower) for p in points), default=fmpq(0))
         reach = reach if self.variable == "r" else fmpq(1000)
         exponents = 2 + reach**2 / variance.lower + roots.dim**2 * variance.upper / self.weight
@@ -210,9 +200,8 @@ class _Part:
         if self.circle:
             return unitary_density(self.roots.n, variance)
         if self.is_folded:
-            return type_bc_density(
-                RootData("BC", 1, 1, self.roots.beta), variance / 2, of_cosh=False
-            )
+            hyperbolic = RootData("BC", 1, 1, self.roots.beta)
+            return type_bc_density(hyperbolic, variance / 2, of_cosh=False)
         if self.roots.type == "A":
             return type_a_density(self.roots, variance)
         return type_bc_density(self.roots, variance, of_cosh=self.variable == "x")
@@ -275,8 +264,8 @@ class _Part:
                 values.append(value * factor)
             return values
 
-        if len(ends) == 1 or not any(places):
-            return evaluate(ends[0]) if any(places) else [arb(0)] * len(points)
+        if len(ends) == 1:
+            return evaluate(ends[0])
         space = Unitary(self.roots.n) if self.circle else Simple(self.roots)
         first, last = (log_radial_ball(space, end, bits) for end in ends)
         growth = (last - first).exp()

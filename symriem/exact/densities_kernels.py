@@ -5,6 +5,7 @@ of the logarithm of de Bruijn's Pfaffian with respect to the weight.
 See docs/certificates.md, "Radial densities".
 """
 
+import math
 from collections.abc import Callable, Sequence
 from operator import mul
 from typing import Any, NamedTuple
@@ -12,12 +13,13 @@ from typing import Any, NamedTuple
 from flint import acb, arb, arb_mat, arb_poly, arb_series, fmpq
 
 from symriem.balls.gram_schmidt import multiply, skew_inverse
-from symriem.balls.precision import power_of_two
+from symriem.balls.precision import current_bits, power_of_two, working_precision
 from symriem.balls.recurrence import half_line_polynomials
 from symriem.exact.bc_moments import moments
 from symriem.exact.bc_weight import Weight
 from symriem.exact.orthogonal_closed import ball_table
-from symriem.exact.polynomial_gram import pfaffian_matrix
+from symriem.exact.polynomial_gram import approx_elimination_loss, gram_size, pfaffian_matrix
+from symriem.exact.type_a import toeplitz_symbol
 from symriem.roots import RootData
 
 Kernel = Callable[[Any], Any]
@@ -53,9 +55,38 @@ def _apply(matrix: arb_mat, values: list[Any]) -> list[Any]:
     return [arb_series(row, prec=length) for row in product.tolist()]
 
 
-def _christoffel_darboux(last: arb_poly, following: arb_poly, norm: arb) -> arb_poly:
-    """Σ p_k²/h_k over k < n, from p_(n−1), p_n and h_(n−1)."""
-    return (following.derivative() * last - last.derivative() * following) * (1 / norm)
+def _wronskian(f: arb_poly, g: arb_poly) -> arb_poly:
+    return f * g.derivative() - f.derivative() * g
+
+
+def _wronskian_by_halves(f: arb_poly, g: arb_poly) -> arb_poly:
+    """The same, never pairing equal powers: those terms cancel, and at a large σ they dominate."""
+    half = max(f.length(), g.length()) // 2
+    if not half:
+        return arb_poly()
+    (f_low, g_low), (f_high, g_high) = (
+        (f.truncate(half), g.truncate(half)),
+        (f.right_shift(half), g.right_shift(half)),
+    )
+    mixed = _wronskian(f_low, g_high.left_shift(half)) + _wronskian(f_high.left_shift(half), g_low)
+    high = _wronskian_by_halves(f_high, g_high).left_shift(2 * half)
+    return _wronskian_by_halves(f_low, g_low) + mixed + high
+
+
+def _christoffel_darboux(last: arb_poly, companion: arb_poly, norm: arb) -> arb_poly:
+    """Σ p_k²/h_k over k < n, from p_(n−1), h_(n−1) and the p_(n−1) of x times the weight.
+
+    x times that companion differs from p_n by a multiple of p_(n−1), which would only cancel.
+    """
+    return _wronskian_by_halves(last, companion.left_shift(1)) * (1 / norm)
+
+
+def _inverse(roots: RootData, variance: fmpq) -> arb_mat:
+    """The inverse of de Bruijn's matrix, with about as many correct bits as the working ones."""
+    loss = approx_elimination_loss(roots, variance, gram_size(roots))
+    with working_precision(current_bits() + math.ceil(loss)):
+        inverse = skew_inverse(pfaffian_matrix(roots, variance))
+    return inverse * 1  # This rounds it, which speeds up each evaluation.
 
 
 def _antidiagonal_sums(inverse: arb_mat, entry: Callable[[int, int], Any]) -> list[arb]:
@@ -82,7 +113,7 @@ def _gaussian_sum(masses: list[arb], spacing: fmpq, variance: fmpq) -> Kernel:
 
 
 def _real_type_a(roots: RootData, variance: fmpq, spread: fmpq) -> Kernel:
-    n, inverse = roots.n, skew_inverse(pfaffian_matrix(roots, variance))
+    n, inverse = roots.n, _inverse(roots, variance)
     centres = [arb(fmpq(2 * j - n + 1, 2) * variance) for j in range(n)]
     scale, curvature = (2 * arb.pi() * spread).rsqrt(), arb(-1 / (2 * spread))
     # With unit_det a second coordinate leans on the first, and has less variance left.
@@ -111,15 +142,16 @@ def type_a_density(roots: RootData, variance: fmpq) -> Density:
     n = roots.n
     spread = variance * fmpq(roots.rank, n)
     if roots.beta == 2 or n == 1:
-        rows, norms, _ = ball_table(range(n - 1, n + 1), variance, circle=False)
-        kernel = _christoffel_darboux(*(arb_poly(list(row)) for row in rows), norms[0])
+        (row,), (norm,), _ = ball_table(range(n - 1, n), variance, circle=False)
+        companion = [c * arb((n - 1 - j) * variance).exp() for j, c in enumerate(row)]
+        kernel = _christoffel_darboux(arb_poly(list(row)), arb_poly(companion), norm)
         mass = (2 * arb.pi() * variance).sqrt()
         masses = [
             kernel[k] * mass * arb((k + 1) ** 2 * variance / 2).exp() for k in range(2 * n - 1)
         ]
     elif roots.beta == 4:
-        gram = pfaffian_matrix(roots, variance)
-        masses = _antidiagonal_sums(skew_inverse(gram), lambda j, k: gram[j, k])
+        symbol = toeplitz_symbol(4, variance, 2 * n)
+        masses = _antidiagonal_sums(_inverse(roots, variance), lambda j, k: symbol[k - j])
     else:
         return Density(_real_type_a(roots, variance, spread))
     return Density(_gaussian_sum(masses, variance, spread))
@@ -133,24 +165,32 @@ def unitary_density(n: int, variance: fmpq) -> Density:
     cosines = [product[n], *(product[n + k] + product[n - k] for k in range(1, n))]
     turn = 2 * arb.pi()
 
-    def wrapped_normal(r: arb) -> arb:
-        return acb(r / turn).modular_theta(acb(0, variance / turn))[2].real / turn
+    def kernel(r: Any) -> Any:
+        return _dot([(k * r).cos() for k in range(n)], cosines)
 
-    return Density(lambda r: _dot([(k * r).cos() for k in range(n)], cosines), wrapped_normal)
+    def wrapped_normal(r: arb) -> arb:
+        """On the part of a ball within [−π, π], where it falls as |r| grows."""
+        ends, tau = (r.abs_lower(), r.abs_upper().min(arb.pi())), acb(0, variance / turn)
+        # The stub of modular_theta is wrong.
+        near, far = (acb(x / turn).modular_theta(tau)[2].real for x in ends)  # type: ignore[call-arg]
+        return near.union(far) / turn
+
+    return Density(kernel, wrapped_normal)
 
 
 def _real_type_bc(roots: RootData, weight: Weight) -> Callable[[Any, Any], Any]:
     """The kernel in r and u. ∫ sign(r − s) w u^j ds is μ_j less a sum of erfc values."""
     n, variance, top = roots.n, weight.variance, weight.raised(roots.n - 1).top
     exponents = range(top, -top - 1, -2)
-    integrals = [x * power_of_two(-weight.order) for x in weight.gaussian_integrals(exponents)]
+    scale = (2 * arb.pi() * variance).sqrt() * power_of_two(-weight.order)
+    integrals = [scale * arb(p * p * variance / 2).exp() for p in exponents]
     rows: list[list[Any]] = []
     for j, moment in enumerate(moments(weight, n)):
         padding = [0] * (n - 1 - j)
         terms = zip(padding + weight.raised(j).exponentials() + padding, integrals, strict=True)
         rows.append([moment, *(-count * integral for count, integral in terms)])
     rows += [[-1] + [0] * len(integrals)] * (n % 2)
-    matrix = multiply(skew_inverse(pfaffian_matrix(roots, variance)), arb_mat(rows))
+    matrix = multiply(_inverse(roots, variance), arb_mat(rows))
     centres, unit = [arb(p * variance) for p in exponents], arb(2 * variance).rsqrt()
 
     def kernel(r: Any, u: Any) -> Any:
@@ -170,10 +210,10 @@ def type_bc_density(roots: RootData, variance: fmpq, *, of_cosh: bool) -> Densit
         in_r_and_u = _real_type_bc(roots, weight)
     else:
         if roots.beta == 2 or n == 1:
-            polynomials, norms = half_line_polynomials(moments(weight, 2 * n))
-            polynomial = _christoffel_darboux(polynomials[-2], polynomials[-1], norms[-1])
+            (*_, last, companion), norms = half_line_polynomials(moments(weight, 2 * n - 1))
+            polynomial = _christoffel_darboux(last, companion, norms[-1])
         else:
-            inverse = skew_inverse(pfaffian_matrix(roots, variance))
+            inverse = _inverse(roots, variance)
             polynomial = arb_poly(_antidiagonal_sums(inverse, lambda j, k: k - j))
 
         def in_r_and_u(r: Any, u: Any) -> Any:

@@ -113,7 +113,7 @@ def _enclose(roots: RootData, variance: Real, count: int, bits: int, *, circle: 
             return ball_table(range(count), point, circle=circle)
         moments = bc_moments.moments(Weight.of(roots, point), 2 * count - 1)
         polynomials, norms = half_line_polynomials(moments)
-        rows = [in_cosh_variable(polynomial).coeffs() for polynomial in polynomials]
+        rows = [in_cosh_variable(polynomial).coeffs() for polynomial in polynomials[::2]]
         return Table(rows, [2 * norm / 4**k for k, norm in enumerate(norms)])
 
     if roots.type == "A":
@@ -156,7 +156,7 @@ def _from_moments(values: Iterable[Number], count: Any, goal: Goal) -> Orthogona
         family_length(length, length, MAX_GRAM_SIZE // 2)
     cancellation = _approx_cancellation(moments)
     accuracy = Accuracy(goal.bits, goal.bits + cancellation + GUARD_BITS)
-    tables = []
+    tables: list[Table] = []
 
     def compute(_: int) -> Table:
         algorithm = gram_schmidt_polynomials if inexact else chebyshev_polynomials

@@ -2,7 +2,7 @@
 
 import numbers
 import sys
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Set, Sized
 from decimal import Decimal
 from typing import Any
 
@@ -38,9 +38,12 @@ def complex_parts(value: Any) -> tuple[Any, Any] | None:
 
 
 def _as_list(name: str, value: Any) -> list[Any]:
-    length = getattr(value, "rows", None) or (value.nrows() if hasattr(value, "nrows") else 0)
-    if not length and hasattr(value, "__len__") and getattr(value, "ndim", None) != 0:
-        length = value.shape[0] if hasattr(value, "shape") else len(value)
+    if hasattr(value, "shape"):
+        length = max(value.shape, default=0)
+    elif hasattr(value, "nrows"):
+        length = max(value.nrows(), value.ncols())
+    else:
+        length = len(value) if isinstance(value, Sized) else 0
     if length > MAX_MATRIX_SIZE:
         raise InputError(f"{name} has length {length}, past the limit of {MAX_MATRIX_SIZE}")
     items = value.tolist() if hasattr(value, "tolist") else value
@@ -77,7 +80,7 @@ def _number(value: Any) -> Any:
         return value.arb
     if is_sympy(value) and not value.is_Rational:
         if value.is_Float:
-            return _number(value.num)
+            return arb(value)
         parts = complex_parts(value) or (value,)
         if not (any(x.is_Float for x in parts) and all(x.is_Number for x in parts)):
             return value

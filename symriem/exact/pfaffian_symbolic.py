@@ -10,9 +10,10 @@ from symriem.balls.gram_schmidt import Rows
 from symriem.balls.rationals import ends
 from symriem.errors import InputError
 from symriem.exact.pfaffian_input import not_skew
+from symriem.limits import check_integer
 
-MAX_TERMS = 200_000
-_MAX_TERM_PRODUCTS = 10**9
+MAX_SYMBOLS = 1000
+MAX_TERM_BYTES = 2**25
 _EXPAND_UP_TO = 16
 _UNIT = sympy.Dummy("i")
 
@@ -28,16 +29,18 @@ def _expression(entry: Any, i: int, j: int) -> Any:
     return real + sympy.I * imag
 
 
+def _check_terms(count: int, like: fmpq_mpoly) -> None:
+    """Refuse to hold this many terms at once. A term takes about a byte for each variable."""
+    if count * (20 + like.context().nvars()) > MAX_TERM_BYTES:
+        raise InputError(
+            f"the terms of this symbolic Pfaffian pass the limit of {MAX_TERM_BYTES >> 20} MiB: "
+            "put numbers for some of the symbols in matrix"
+        )
+
+
 def _product(first: fmpq_mpoly, second: fmpq_mpoly) -> fmpq_mpoly:
-    if len(first) * len(second) > _MAX_TERM_PRODUCTS / (10 + first.context().nvars()):
-        raise InputError("matrix is too large for a symbolic Pfaffian: substitute some numbers")
+    _check_terms(len(first) * len(second), first)
     return first * second
-
-
-def _checked(polynomial: fmpq_mpoly) -> fmpq_mpoly:
-    if len(polynomial) > MAX_TERMS:
-        raise InputError(f"the Pfaffian of matrix passes the limit of {MAX_TERMS} symbolic terms")
-    return polynomial
 
 
 def _expand(upper: dict[tuple[int, int], Any], size: int, one: Any) -> Any:
@@ -49,7 +52,8 @@ def _expand(upper: dict[tuple[int, int], Any], size: int, one: Any) -> Any:
         for k, j in enumerate(indices[1:], 1):
             if entry := upper[indices[0], j]:
                 term = _product(entry, minor(indices[1:k] + indices[k + 1 :]))
-                total = _checked(total + term if k % 2 else total - term)
+                total = total + term if k % 2 else total - term
+                _check_terms(len(total), total)
         return total
 
     return minor(tuple(range(size)))
@@ -69,7 +73,8 @@ def _eliminate(upper: dict[tuple[int, int], Any], size: int, one: Any) -> Any:
         for k, i in enumerate(active):
             for j in active[k + 1 :]:
                 cross = _product(upper[p, j], second[i]) - _product(upper[p, i], second[j])
-                upper[i, j] = _checked((_product(upper[p, q], upper[i, j]) + cross) / previous)
+                upper[i, j] = (_product(upper[p, q], upper[i, j]) + cross) / previous
+                _check_terms(len(upper[i, j]) * len(active) ** 2 // 2, one)
         previous = upper[p, q]
     return sign * previous
 
@@ -86,6 +91,8 @@ def symbolic_pfaffian(entries: Rows) -> Any:
     if size % 2:
         return sympy.Integer(0)
     pairs = [(i, j) for i in range(size) for j in range(i + 1, size)]
+    variables = set().union(*(rows[i][j].free_symbols for i, j in pairs))
+    check_integer("the number of symbols in matrix", len(variables), 0, MAX_SYMBOLS)
     # The extra generator keeps the ring from being empty when every entry is rational.
     ring, (_, *elements) = sympy.sring(
         [sympy.Dummy(), *(rows[i][j].xreplace({sympy.I: _UNIT}) for i, j in pairs)], domain=sympy.QQ

@@ -230,6 +230,7 @@ class PolynomialFamily(Sequence[Polynomial]):
         return rf"$\begin{{aligned}} {lines} \end{{aligned}}$"
 
 
+@dataclass(frozen=True, repr=False)
 class OrthogonalFamily(PolynomialFamily):
     """Monic orthogonal polynomials on the real line."""
 

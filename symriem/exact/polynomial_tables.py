@@ -55,7 +55,9 @@ def family_length(count: Any, default: int, limit: int) -> int:
 def in_cosh_variable(polynomial: arb_poly) -> arb_poly:
     """Turn a monic polynomial in u = 2(x − 1) into the monic one in x = cosh 2r."""
     shifted: arb_poly = polynomial(arb_poly([-2, 2]))
-    return shifted * power_of_two(-polynomial.degree())
+    monic = shifted * power_of_two(-polynomial.degree())
+    monic[polynomial.degree()] = 1
+    return monic
 
 
 def accuracy_for(roots: RootData, variance: Real, count: int, goal: Goal) -> Accuracy:

@@ -20,7 +20,7 @@ from symriem.exact.polynomial_tables import (
     family_roots,
     in_cosh_variable,
 )
-from symriem.parameters import Number, parse_variance
+from symriem.parameters import Number, Real, parse_variance
 from symriem.roots import RootData
 from symriem.spaces import Space, as_space
 
@@ -56,12 +56,20 @@ def skew_orthogonal_polynomials(
         lambda point: _ball_table(roots, point, length),
         variance,
         accuracy.kept,
-        loss=approx_elimination_loss(roots, variance.lower, size),
+        loss=_approx_loss(roots, variance, size),
         balls=8 * size**2,
         products=size**3 / 2,
     )
     rows, norms, integrals = table.frozen()
     return SkewFamily(rows, norms, accuracy, integrals)
+
+
+def _approx_loss(roots: RootData, variance: Real, size: int) -> float:
+    loss = approx_elimination_loss(roots, variance.lower, size)
+    if roots.beta == 1:  # The integrals cancel further.
+        return 1.5 * loss
+    # At a large σ some coefficients are far smaller than the terms that they come from.
+    return loss + (size > 4) * float(variance.upper) * (1.5 if roots.type == "A" else 6)
 
 
 def _ball_table(roots: RootData, variance: fmpq, count: int) -> Table:
@@ -78,6 +86,7 @@ def _ball_table(roots: RootData, variance: fmpq, count: int) -> Table:
         integrals = [2 * column[k, 0] / 2**k for k in range(count)]
     for k in range(1, count, 2):  # The shift from u to x gave p_k the term −k x^(k−1).
         polynomials[k] += polynomials[k - 1] * k
+        polynomials[k][k - 1] = 0
         if integrals:
             integrals[k] += integrals[k - 1] * k
     scaled_norms = [norm / 16**k for k, norm in enumerate(norms)]

@@ -76,6 +76,26 @@ def test_a_vanishing_leading_pfaffian_is_refused():
         symplectic_gram_schmidt(arb_mat([[0, 0, -1, 0], [0, 0, 0, -1], [1, 0, 0, 0], [0, 1, 0, 0]]))
 
 
+def test_a_graded_matrix_loses_few_bits():
+    def entry(j, k):  # The largest entry of a column is a poor pivot for the next one.
+        return (k - j) * arb(2) ** (1000 * (j + k) ** 2)
+
+    with working_precision(100):
+        matrix = arb_mat([[entry(j, k) for k in range(40)] for j in range(40)])
+        assert ball_pfaffian(matrix).rel_accuracy_bits() > 80
+
+
+def test_wild_scales_lose_few_bits():
+    matrix, _, _ = planted(10, 0)
+    rng = random.Random(0)
+    with working_precision(100):
+        for _ in range(10):
+            scales = [arb(2) ** rng.randint(-(10**9), 10**9) for _ in range(10)]
+            rows = zip(matrix.tolist(), scales, strict=True)
+            scaled = [[x * s * t for x, t in zip(row, scales, strict=True)] for row, s in rows]
+            assert ball_pfaffian(arb_mat(scaled)).rel_accuracy_bits() > 40
+
+
 def test_only_the_conditioning_is_lost():
     with working_precision(500):
         symbol = {k: (arb(k) / 20).erf() for k in range(-63, 64)}

@@ -86,6 +86,16 @@ def test_rationals_are_exact_and_floats_are_binary():
     assert_agree(sr.pfaffian(rows), by_definition(skew(6, lambda i, j: Fraction(rows[i][j]))), 30)
 
 
+def test_long_floats_are_not_rounded():
+    x = sympy.Float("0.1", 50)
+    with mpmath.workdps(50):
+        y = mpmath.mpc(0, "0.1")
+        rows = [[0, y], [-y, 0]]
+    values = [sr.pfaffian([[0, z], [-z, 0]], digits=60) for z in (x, x * sympy.I)]
+    for value in (values[0], values[1].imag, sr.pfaffian(rows, digits=60).imag):
+        assert abs(value - Fraction(1, 10)) < 1e-50
+
+
 def test_symbols():
     a, b, c, d, e, f = sympy.symbols("a:f")
     matrix = sympy.Matrix([[0, a, b, c], [-a, 0, d, e], [-b, -d, 0, f], [-c, -e, -f, 0]])
@@ -107,6 +117,12 @@ def test_a_large_symbolic_matrix_is_eliminated_with_pivots():
     value = sr.pfaffian(first + x * second)
     assert value != 0
     assert all(value.subs(x, k) == sr.pfaffian(first + k * second) for k in range(11))
+
+
+@pytest.mark.parametrize("size", [16, 20])
+def test_too_many_terms_are_refused(size):
+    with pytest.raises(sr.InputError, match="limit of 32 MiB"):
+        sr.pfaffian(skew(size, lambda i, j: sympy.Dummy()))
 
 
 def test_no_overflow():
