@@ -2,14 +2,19 @@
 
 import functools
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import sympy
 from flint import acb, arb, fmpq
 
+from symriem.balls.precision import current_bits
 from symriem.errors import InputError
 from symriem.limits import describe
+
+Compiled = Callable[[Sequence[acb]], acb]
+"""An expression as a function of its variables' values, at the working precision."""
 
 _CONSTANTS: dict[Any, Callable[[], Any]] = {
     sympy.pi: arb.pi,
@@ -20,9 +25,10 @@ _CONSTANTS: dict[Any, Callable[[], Any]] = {
     sympy.I: lambda: acb(0, 1),
 }
 _MEROMORPHIC = {
-    *("exp", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth", "sech", "csch"),
-    *("erf", "erfc", "gamma", "zeta"),
+    *("exp", "sin", "cos", "tan", "cot", "sec", "csc", "sinc"),
+    *("sinh", "cosh", "tanh", "coth", "sech", "csch", "erf", "erfc", "gamma", "zeta"),
 }
+_NAN = acb(arb.nan(), arb.nan())
 
 
 def _avoids_real(z: acb, allowed: bool) -> bool:
@@ -30,78 +36,139 @@ def _avoids_real(z: acb, allowed: bool) -> bool:
     return allowed or not z.imag.contains(0)
 
 
-# For each function with a branch cut: FLINT's name, and a test that a ball misses the cut.
-_WITH_CUT: dict[str, tuple[str, Callable[[acb], bool]]] = {
-    "log": ("log", lambda z: _avoids_real(z, z.real > 0)),
-    "loggamma": ("lgamma", lambda z: _avoids_real(z, z.real > 0)),
-    "acosh": ("acosh", lambda z: _avoids_real(z, z.real > 1)),
-    "asin": ("asin", lambda z: _avoids_real(z, abs(z.real) < 1)),
-    "acos": ("acos", lambda z: _avoids_real(z, abs(z.real) < 1)),
-    "atanh": ("atanh", lambda z: _avoids_real(z, abs(z.real) < 1)),
-    "asinh": ("asinh", lambda z: abs(z.imag) < 1 or not z.real.contains(0)),
-    "atan": ("atan", lambda z: abs(z.imag) < 1 or not z.real.contains(0)),
+def _acosh(z: acb) -> acb:
+    """FLINT's own formula gives NaN on many wide balls that are far from the cut."""
+    value = z.acosh()
+    if value.is_finite() or not _avoids_real(z, z.real > 1):
+        return value
+    return z.log() + (1 + (1 - z**-2).sqrt()).log()
+
+
+# For each function with a branch cut: its ball version, and a test that a ball misses the cut.
+_WITH_CUT: dict[str, tuple[Callable[[acb], acb], Callable[[acb], bool]]] = {
+    "log": (acb.log, lambda z: _avoids_real(z, z.real > 0)),
+    "loggamma": (acb.lgamma, lambda z: _avoids_real(z, z.real > 0)),
+    "acosh": (_acosh, lambda z: _avoids_real(z, z.real > 1)),
+    "asin": (acb.asin, lambda z: _avoids_real(z, abs(z.real) < 1)),
+    "acos": (acb.acos, lambda z: _avoids_real(z, abs(z.real) < 1)),
+    "atanh": (acb.atanh, lambda z: _avoids_real(z, abs(z.real) < 1)),
+    "asinh": (acb.asinh, lambda z: abs(z.imag) < 1 or not z.real.contains(0)),
+    "atan": (acb.atan, lambda z: abs(z.imag) < 1 or not z.real.contains(0)),
 }
 
 
-def _nan() -> acb:
-    return acb(arb.nan(), arb.nan())
+def exact_rational(number: Any) -> Any:
+    """The SymPy rational that a Float prints as."""
+    text = repr(float(number)) if number._prec <= 53 else str(number)
+    return sympy.Rational(*Decimal(text).as_integer_ratio())
+
+
+def _is_square_root(node: Any) -> bool:
+    return bool(node.is_Pow and node.exp == sympy.S.Half)
+
+
+def _sign_free_nodes(expression: Any) -> set[Any]:
+    """The roots, acos and acosh whose sign does not matter to the expression.
+
+    They only change sign across a cut, which is then no cut of the expression:
+    docs/certificates.md, "Removable branch points".
+    """
+    roots = filter(_is_square_root, expression.atoms(sympy.Pow))
+    value = sympy.Dummy()
+    return {
+        node
+        for node in (*roots, *expression.atoms(sympy.acosh, sympy.acos))
+        if expression.xreplace({node: value}) == expression.xreplace({node: -value})
+    }
+
+
+def _operation(node: Any, analytic: bool, sign_free: bool) -> Callable[..., acb]:
+    """The ball version of a power or function, to be called on finite arguments."""
+    name = type(node).__name__
+    if _is_square_root(node):
+        return lambda base, _: base.sqrt(analytic=analytic and not sign_free)
+    if node.is_Pow and node.exp.is_Integer:
+        power = int(node.exp)
+        return lambda base, _: base**power
+    if node.is_Pow:
+        return lambda base, exponent: base.pow(exponent, analytic=analytic)
+    if name == "polylog":
+        return lambda s, z: _NAN if analytic and not _avoids_real(z, z.real < 1) else z.polylog(s)
+    if name == "polygamma" and node.args[0].is_Integer and node.args[0] >= 0:
+        return lambda order, z: z.polygamma(order)
+    if name == "Abs":
+        return lambda z: z.real_abs(analytic=True) if analytic else acb(abs(z))
+    if name == "sign":
+        return lambda z: z.real_sgn(analytic=True) if analytic else z.sgn()
+    if name in _MEROMORPHIC and len(node.args) == 1:
+        return operator.methodcaller(name)
+    if name in _WITH_CUT and len(node.args) == 1:
+        function, misses_cut = _WITH_CUT[name]
+        if not analytic:
+            return function
+        if sign_free:
+            return lambda z: function(z) if _avoids_real(z, z.real > -1) else _NAN
+        return lambda z: function(z) if misses_cut(z) else _NAN
+    raise InputError(f"cannot evaluate {describe(node)} in ball arithmetic")
+
+
+def _once_per_precision(constant: Callable[[], Any]) -> Compiled:
+    cached = functools.lru_cache(maxsize=1)(lambda _: acb(constant()))
+    return lambda _: cached(current_bits())
+
+
+def compile_expression(
+    expression: Any, variables: Sequence[Any], *, analytic: bool = False
+) -> Compiled:
+    """Prepare an expression for many evaluations. `variables` are symbols or subexpressions.
+
+    With `analytic`, a result is finite only if the expression is holomorphic on the balls given;
+    a removable branch point, such as that of acosh²x at 1, is no obstacle, and `Abs` and `sign`
+    are continued from the real axis. A Float means the decimal that it prints as. Raises
+    `InputError` for a node that has no ball version.
+    """
+    positions = {variable: index for index, variable in enumerate(variables)}
+    sign_free = _sign_free_nodes(expression) if analytic else set()
+
+    def build(node: Any, analytic: bool) -> Compiled:
+        if node in positions:
+            return operator.itemgetter(positions[node])
+        if node.is_Rational or node.is_Float:
+            exact = exact_rational(node) if node.is_Float else node
+            return _once_per_precision(lambda: fmpq(int(exact.p), int(exact.q)))
+        if node in _CONSTANTS:
+            return _once_per_precision(_CONSTANTS[node])
+        if node.is_Symbol:
+            raise InputError(f"the expression has the unknown symbol {describe(node)}")
+        # A constant subexpression is holomorphic even if it sits on a cut.
+        analytic = analytic and not node.is_number
+        if node.is_Add or node.is_Mul:
+            combine = operator.add if node.is_Add else operator.mul
+            terms = [build(argument, analytic) for argument in node.args]
+            return lambda values: functools.reduce(combine, [term(values) for term in terms])
+        operation = _operation(node, analytic, node in sign_free)
+        parts = [build(argument, analytic) for argument in node.args]
+
+        def apply(values: Sequence[acb]) -> acb:
+            arguments = [part(values) for part in parts]
+            return operation(*arguments) if all(map(acb.is_finite, arguments)) else _NAN
+
+        return apply
+
+    return build(expression, analytic)
 
 
 def evaluate_complex(expression: Any, values: Mapping[Any, Any], *, analytic: bool = False) -> acb:
-    """Enclose an expression at the working precision, with `values` for its symbols.
-
-    `values` may also map whole subexpressions. With `analytic`, the result is finite only if the
-    expression is holomorphic on the balls given. A Float means the decimal that it prints as.
-    Raises `InputError` for a node that has no ball version.
-    """
-
-    def walk(node: Any) -> acb:
-        if node in values:
-            return acb(values[node])
-        if node.is_Rational:
-            return acb(fmpq(int(node.p), int(node.q)))
-        if node.is_Float:
-            return acb(arb(repr(float(node)) if node._prec <= 53 else str(node)))
-        if node in _CONSTANTS:
-            return acb(_CONSTANTS[node]())
-        if node.is_Symbol:
-            raise InputError(f"the expression has the unknown symbol {describe(node)}")
-        arguments = [walk(argument) for argument in node.args if isinstance(argument, sympy.Expr)]
-        if not all(argument.is_finite() for argument in arguments):
-            return _nan()
-        if node.is_Add or node.is_Mul:
-            return functools.reduce(operator.add if node.is_Add else operator.mul, arguments)
-        # A constant subexpression is holomorphic even if it sits on a cut.
-        return _apply(node, arguments, analytic and not node.is_number)
-
-    return walk(expression)
+    """Enclose an expression once, with `values` for its variables. See `compile_expression`."""
+    function = compile_expression(expression, list(values), analytic=analytic)
+    return function([acb(value) for value in values.values()])
 
 
-def _apply(node: Any, arguments: list[acb], analytic: bool) -> acb:
-    name = type(node).__name__
-    if node.is_Pow:
-        base, exponent = arguments
-        if node.exp.is_Integer:
-            return base ** int(node.exp)
-        if node.exp == sympy.S.Half:
-            return base.sqrt(analytic=analytic)
-        return base.pow(exponent, analytic=analytic)
-    if name == "polylog":
-        order, z = arguments
-        return _nan() if analytic and not _avoids_real(z, z.real < 1) else z.polylog(order)
-    if len(node.args) == len(arguments) == 1:
-        (z,) = arguments
-        if name in _MEROMORPHIC:
-            return acb(getattr(z, name)())
-        if name in _WITH_CUT:
-            method, misses_cut = _WITH_CUT[name]
-            return _nan() if analytic and not misses_cut(z) else acb(getattr(z, method)())
-        if name == "Abs":
-            return z.real_abs(analytic=True) if analytic else acb(abs(z))
-    raise InputError(f"cannot evaluate {describe(node)} in ball arithmetic")
+def real_or_nan(z: acb) -> arb:
+    """The ball itself if it is provably real, and NaN otherwise."""
+    return z.real if z.imag.is_zero() else arb.nan()
 
 
 def evaluate_real(expression: Any, values: Mapping[Any, Any]) -> arb:
     """Enclose a real expression at the working precision; NaN unless it is provably real."""
-    result = evaluate_complex(expression, values)
-    return result.real if result.imag.is_zero() else arb.nan()
+    return real_or_nan(evaluate_complex(expression, values))
