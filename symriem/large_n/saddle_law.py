@@ -13,7 +13,7 @@ from symriem.balls.enclosure import Enclosure
 from symriem.balls.precision import Goal, Scale, refine, working_precision
 from symriem.balls.rationals import ends
 from symriem.errors import InputError, PrecisionError
-from symriem.exact.polynomial import is_many
+from  import is_many
 from symriem.limits import check_integer, describe
 from symriem.parameters import Number, parse_real
 
