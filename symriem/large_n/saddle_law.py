@@ -13,9 +13,8 @@ from symriem.balls.enclosure import Enclosure
 from symriem.balls.precision import Goal, Scale, refine, working_precision
 from symriem.balls.rationals import ends
 from symriem.errors import InputError, PrecisionError
-from  import is_many
 from symriem.limits import check_integer, describe
-from symriem.parameters import Number, parse_real
+from symriem.parameters import Number, is_ordered, parse_real
 
 Edge = Literal["soft", "hard"]
 
@@ -113,7 +112,7 @@ class MasterField(ABC):
 
     def density(self, x: Any) -> Any:
         """The density at x, or a list for many points. It is 0 outside; at a pole this raises."""
-        if is_many(x):
+        if is_ordered(x):
             return list(map(self.density, x))
         point = parse_real("x", x)
         first, last = point.bounds(Goal.from_digits(self.digits, "relative").bits)
@@ -130,7 +129,7 @@ class MasterField(ABC):
 
     def cdf(self, x: Any) -> Any:
         """The mass below x, to within 10^−digits, or a list for many points."""
-        if is_many(x):
+        if is_ordered(x):
             return list(map(self.cdf, x))
         point = parse_real("x", x)
 
