@@ -17,9 +17,9 @@ from symriem.fast.quadrature import Array
 from symriem.roots import RootData
 from symriem.spaces import Space, Unitary
 
-_NODES = 20
+_NODES = 24
 _POINTS_PER_OCTAVE = 8  # With fewer, direct evaluation is cheaper.
-_LARGEST_TAIL = np.array([1e-11, 1e-10, 1e-7])
+_LARGEST_TAIL = np.array([1e-12, 1e-11, 1e-8])  # The accuracy promised for each row.
 _CHUNK = 2**13
 
 

@@ -39,10 +39,10 @@ class Ensemble:
         self._potential = Potential(roots, sigma)
         points = self._points = self._potential.mode(0.05 * roots.n)
         if roots.type == "BC" and not self._potential.walls:
-            points[0] = (points[1:2] / 3).min(initial=sigma / 2)
+            points[0] = min(points[1] / 3, sigma / 2)  # The mode has y = 0, which has no log.
         self._abscissae = self._log_y(points)
         self._peaks = np.concatenate(
-            [np.diagonal(self._log_basis(points[s])[0], s.start) for s in self.chunks(roots.n)]
+            [np.diagonal(self._log_basis(points[s])[0], s.start) for s in self._chunks(roots.n)]
         )
 
         lower, upper = points[0] - TAIL * sigma, points[-1] + TAIL * sigma
@@ -90,7 +90,7 @@ class Ensemble:
         values: Array = ((right @ inverse[:, : left.shape[1]]) * left).sum(axis=1)
         return values.reshape(len(steps), -1) * ((1 if self.beta == 4 else 2) / self.roots.n)
 
-    def chunks(self, count: int, rows_each: int = 1) -> Iterator[slice]:
+    def _chunks(self, count: int, rows_each: int = 1) -> Iterator[slice]:
         """Slices of `count` items, small enough that their rows of the basis stay in the cache."""
         rows = max(_CHUNK // self.roots.n, min(self.roots.n, 512))
         step = max(1, rows // rows_each)
@@ -115,7 +115,7 @@ class Ensemble:
         size, orders = len(points), range(order + 1)
         sums = np.zeros((order + 1, size, size))
         integrals = [[np.zeros((1, size))] for _ in orders]
-        for panels in self.chunks(len(self._edges) - 1, PANEL_SIZE):
+        for panels in self._chunks(len(self._edges) - 1, PANEL_SIZE):
             r, weights = panel_rule(self._edges[panels.start : panels.stop + 1])
             left, right = self._basis(r)
             lefts, rights = [left * weights[:, None]], [right]
@@ -152,27 +152,33 @@ class Ensemble:
 
     def _basis(self, r: Array) -> tuple[Array, Array]:
         """`left` and `right` with a row for each r; for β = 1 `right` is left to the caller."""
-        logs, offsets, ratios, phases = self._log_basis(r)
-        logs -= self._peaks
-        phases = phases.prod(axis=1, keepdims=True) / phases
+        logs, ratios = self._log_basis(r)
+        phases = np.sign(ratios)
+        phases = phases.conj() * phases.prod(axis=1, keepdims=True)
+        if np.iscomplexobj(r):
+            angle = self._log_weight(r).imag / self.beta - (self.beta == 4) * r.imag / 4
+            phases *= np.exp(1j * angle)[:, None]
         if self.beta != 4:
-            basis = np.exp(logs) * phases
+            basis = np.exp(logs - self._peaks) * phases
             return basis, basis / 2
         # The squares of the Lagrange functions, then these times y/y_j − 1. The derivatives are in
         # log y and leave out a common factor, which drops out of every Wronskian.
-        squares = np.exp(2 * logs - offsets / 2) * phases**2
-        slopes = -squares * np.exp(offsets - np.maximum(offsets.real - _FAR, 0))
+        offsets = self._log_y(r.real)[:, None] - self._abscissae
+        squares = np.exp(2 * (logs - self._peaks) - offsets / 2) * phases**2
+        slopes = squares * np.exp(np.minimum(offsets, _FAR))
+        slopes *= -np.exp(1j * r.imag)[:, None] if np.iscomplexobj(r) else -1
         return np.hstack((squares, squares * ratios)), np.hstack((2 * slopes / ratios, slopes))
 
-    def _log_basis(self, r: Array) -> tuple[Array, Array, Array, Array]:
-        """The log of weight^(1/β) ∏_{k≠j} |y/y_k − 1|; log(y/y_j); y/y_j − 1, capped; its phase."""
-        offsets = self._log_y(r)[:, None] - self._abscissae
-        excess = np.maximum(offsets.real - _FAR, 0)
-        ratios = np.expm1(offsets - excess) + _TINY
-        sizes = np.abs(ratios)
-        logs = np.log(sizes) + excess
-        common = logs.sum(axis=1) + self._log_weight(r) / self.beta
-        return common[:, None] - logs, offsets, ratios, ratios / sizes
+    def _log_basis(self, r: Array) -> tuple[Array, Array]:
+        """The log of |weight|^(1/β) ∏_{k≠j} |y/y_k − 1|, and y/y_j − 1 capped against overflow."""
+        offsets = self._log_y(r.real)[:, None] - self._abscissae
+        capped = np.minimum(offsets, _FAR)
+        ratios = np.expm1(capped) + _TINY
+        if np.iscomplexobj(r):  # Type A only.
+            ratios = ratios + (ratios + 1) * np.expm1(1j * r.imag)[:, None]
+        logs = np.log(np.abs(ratios)) + (offsets - capped)
+        common = logs.sum(axis=1) + self._log_weight(r).real / self.beta
+        return common[:, None] - logs, ratios
 
     def _log_y(self, r: Array) -> Array:
         return r if self.roots.type == "A" else 2 * (r + log_one_minus_exp(2 * r))

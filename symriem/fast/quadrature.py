@@ -14,7 +14,7 @@ PANEL_SIZE = 32
 
 @functools.cache
 def _unit_rule() -> tuple[Array, Array, Array]:
-    """Nodes and weights on [−1, 1], and the Legendre series of each cardinal function's integral."""
+    """Nodes and weights on [−1, 1], and Legendre series of the cardinal functions' integrals."""
     nodes, weights = legendre.leggauss(PANEL_SIZE)
     cardinal = np.linalg.inv(legendre.legvander(nodes, PANEL_SIZE - 1))
     return nodes, weights, legendre.legint(cardinal, lbnd=-1)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from symriem.errors import ConvergenceError, InputError
-from symriem.fast import radial, unitary
+from symriem.fast import densities, unitary
 from symriem.fast.curves import Model, model
 from symriem.fast.quadrature import Array
 from symriem.limits import MAX_SIGMA, MIN_SIGMA, describe
@@ -54,7 +54,7 @@ def entropy(space: Space, sigma: Number) -> Any:
 
 
 def fisher_information(space: Space, sigma: Number) -> Any:
-    """The information about σ in one draw, Var(d²)/σ⁶. The relative error is at most 1e-9."""
+    """The information about σ in one draw, Var(d²)/σ⁶. The relative error is at most 1e-8."""
     parts = model(as_noncompact(space, "fisher_information"))
     sigma, (_, slope, curvature) = _evaluate(parts, sigma, 2)
     return (curvature + 2 * slope) / sigma**2
@@ -90,8 +90,8 @@ def radial_density(space: Space, sigma: Number, r: Number) -> Any:
     """The density at `r` of one unordered radial coordinate; `sigma` and `r` broadcast.
 
     It has mass 1: on the line for type A, on r ≥ 0 for type BC, and on [−π, π] for `Unitary`. In a
-    product the coordinates are √weight · r, and each counts once. The error is at most 1e-9 of the
-    density's peak.
+    product the coordinates are √weight · r, and each counts once. The error is at most
+    1e-12 · max(dim, 100) times the density's peak, plus the effect of rounding r.
     """
     space = as_space(space)
     if not all(roots.rank for roots, _, _ in model(space).factors):
@@ -101,7 +101,7 @@ def radial_density(space: Space, sigma: Number, r: Number) -> Any:
         sigmas, points = np.broadcast_arrays(sigmas, points)
     except ValueError:
         raise InputError(
-            f"sigma and r must broadcast together, not have shapes {sigmas.shape} and {points.shape}"
+            f"sigma and r must broadcast, but have shapes {sigmas.shape} and {points.shape}"
         ) from None
     flat, result = np.clip(points.ravel(), -1e100, 1e100), np.zeros(points.size)
     order = np.argsort(sigmas, axis=None, kind="stable")
@@ -116,7 +116,7 @@ def _density(space: Space, sigma: float, r: Array) -> Array:
         return unitary.density(space.n, sigma, r)
     total, coordinates = np.zeros_like(r), 0
     for roots, scale, count in model(space).factors:
-        total += count * roots.n / scale * radial.density(roots, sigma / scale, r / scale)
+        total += count * roots.n / scale * densities.density(roots, sigma / scale, r / scale)
         coordinates += count * roots.n
     return total / coordinates
 

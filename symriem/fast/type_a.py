@@ -25,10 +25,10 @@ def log_product(n: int, sigma: float, order: int) -> list[float]:
     """Σ (n − k) log(1 − exp(−kσ²)) over 0 < k < n, and its first `order` derivatives."""
     k, weights = _summation_rule(n)
     x = k * sigma**2
-    jet = [weights @ log_one_minus_exp(x)]
+    jet = [float(weights @ log_one_minus_exp(x))]
     if order:
         ratio = x * np.exp(-x) / -np.expm1(-x)
-        jet += [2 * (weights @ ratio), 4 * (weights @ (ratio * (1 - x - ratio)))]
+        jet += [2 * float(weights @ ratio), 4 * float(weights @ (ratio * (1 - x - ratio)))]
     return jet[: order + 1]
 
 

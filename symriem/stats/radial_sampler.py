@@ -7,6 +7,7 @@ own chain of Hamiltonian Monte Carlo.
 
 import functools
 import math
+from typing import Literal
 
 import numpy as np
 
@@ -24,8 +25,8 @@ MAX_BETA = 1_000
 _PAIRS_PER_BATCH = 2**17
 _LEAST_ACCEPTANCE = 0.01  # Below it, the chains are quicker.
 _PILOT_SIZE = 64
-_TRAJECTORIES = 10
-_SOFTNESS = 1.1
+_TRAJECTORIES = 10  # Each halves the bias, from about one standard deviation after the first.
+_SOFTNESS = 1.1  # A cut-off wall swings through about 1/_SOFTNESS radians in a step.
 
 
 def sample_radii(roots: RootData, sigma: float, count: int, rng: np.random.Generator) -> Array:
@@ -147,7 +148,7 @@ class Chains:
         pushes = springs + beta * scale / np.expm1(scale * softened)
 
         # All pairs push with coth(α). For the walls, that is left at 1 and the rest is in `pushes`.
-        order = "F" if n > count else "C"
+        order: Literal["C", "F"] = "F" if n > count else "C"  # The longer axis runs innermost.
         half = np.asarray((r - self._mode[n // 2]) * (scale / 2), np.float32, order)
         index = np.arange(n)
         roots = half[:, None] - half
