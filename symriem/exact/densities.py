@@ -30,11 +30,10 @@ from symriem.exact.densities_kernels import (
 from symriem.exact.orthogonal import MAX_COUNT, approx_half_line_loss
 from symriem.exact.partition import log_radial_ball
 from symriem.exact.pfaffian_input import is_sympy
-from symriem.exact.polynomial import is_many
 from symriem.exact.polynomial_gram import approx_elimination_loss, approx_toeplitz_loss, gram_size
 from symriem.exact.polynomial_tables import between
 from symriem.limits import check_choice, check_integer, describe
-from symriem.parameters import Number, Real, parse_real, parse_variance
+from symriem.parameters import Number, Real, is_ordered, parse_real, parse_variance
 from symriem.roots import RootData
 from symriem.spaces import Simple, Space, Unitary, as_space
 
@@ -62,7 +61,7 @@ def radial_density(
     variance, goal = parse_variance(sigma), Goal.from_digits(digits, "relative")
     _check_space(space, variable)
     circle = isinstance(space, Unitary)
-    points = _read_points(r if is_many(r) else [r], variable, circle)
+    points = _read_points(r if is_ordered(r) else [r], variable, circle)
     parts = Counter(_Part(each.roots, each.weight, circle, variable) for each in space.factors)
     coordinates = sum(each.roots.n for each in space.factors)
     loss, balls, products = zip(*(part.costs(variance, points) for part in parts), strict=True)
@@ -81,7 +80,7 @@ def radial_density(
         refine(compute, goal, loss=max(loss), balls=max(balls), products=sum(products))
     with working_precision(goal.bits + 4):
         results = [Enclosure(+value.nonnegative_part()) for value in values]
-    return results if is_many(r) else results[0]
+    return results if is_ordered(r) else results[0]
 
 
 def _check_space(space: Space, variable: str) -> None:

@@ -24,7 +24,6 @@ from symriem.exact.polynomial import (
     Accuracy,
     OrthogonalFamily,
     PolynomialFamily,
-    is_many,
     is_symbolic,
     to_sympy_number,
 )
@@ -38,7 +37,7 @@ from symriem.exact.polynomial_tables import (
     in_cosh_variable,
 )
 from symriem.limits import describe
-from symriem.parameters import Number, Real, parse_real, parse_variance
+from symriem.parameters import Number, Real, is_ordered, parse_real, parse_variance
 from symriem.roots import RootData
 from symriem.spaces import Space, Unitary, as_space
 
@@ -126,7 +125,7 @@ def _enclose(roots: RootData, variance: Real, count: int, bits: int, *, circle: 
 
 
 def _read_moments(values: Iterable[Number], count: Any) -> list[Real]:
-    given = list(islice(values, 2 * MAX_COUNT + 1)) if is_many(values) else []
+    given = list(islice(values, 2 * MAX_COUNT + 1)) if is_ordered(values) else []
     if not given:
         raise InputError(f"moments must be a list of numbers, not {describe(values)}")
     length = family_length(count, (len(given) + 1) // 2, MAX_COUNT)

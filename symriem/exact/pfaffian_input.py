@@ -2,7 +2,7 @@
 
 import numbers
 import sys
-from collections.abc import Iterable, Mapping, Set, Sized
+from collections.abc import Sized
 from decimal import Decimal
 from typing import Any
 
@@ -14,7 +14,7 @@ from symriem.balls.gram_schmidt import Rows
 from symriem.balls.precision import working_precision
 from symriem.errors import InputError
 from symriem.limits import describe
-from symriem.parameters import parse_real
+from symriem.parameters import is_ordered, parse_real
 
 MAX_MATRIX_SIZE = 2000
 
@@ -47,7 +47,7 @@ def _as_list(name: str, value: Any) -> list[Any]:
     if length > MAX_MATRIX_SIZE:
         raise InputError(f"{name} has length {length}, past the limit of {MAX_MATRIX_SIZE}")
     items = value.tolist() if hasattr(value, "tolist") else value
-    if not isinstance(items, Iterable) or isinstance(items, str | bytes | Mapping | Set):
+    if not is_ordered(items):
         raise InputError(f"{name} must be a list or an array, not {describe(value)}")
     return list(items)
 

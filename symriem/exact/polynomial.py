@@ -15,7 +15,7 @@ from symriem.balls.precision import working_precision
 from symriem.errors import InputError
 from symriem.exact.pfaffian_input import complex_parts, is_sympy
 from symriem.limits import describe
-from symriem.parameters import parse_real
+from symriem.parameters import is_ordered, parse_real
 
 _SHOWN_DIGITS = 10
 _SHOWN_TERMS = 8
@@ -25,12 +25,6 @@ _SHOWN_POLYNOMIALS = 4
 def is_symbolic(value: Any) -> bool:
     """Whether a value is a SymPy expression with a free symbol."""
     return is_sympy(value) and bool(value.free_symbols)
-
-
-def is_many(value: Any) -> bool:
-    """Whether an argument lists numbers, and is not one itself."""
-    is_scalar = isinstance(value, str | bytes) or getattr(value, "ndim", None) == 0
-    return isinstance(value, Iterable) and not is_scalar
 
 
 def to_sympy_number(name: str, value: Any) -> Any:
@@ -117,7 +111,7 @@ class Polynomial:
         It is an `Enclosure` or `ComplexEnclosure` that holds on the whole of a ball. Exact
         coefficients, or a symbolic x, give a SymPy expression.
         """
-        if is_many(x):
+        if is_ordered(x):
             return [self(point) for point in x]
         if self._accuracy is None or is_symbolic(x):
             return self.to_sympy(to_sympy_number("x", x))

@@ -8,10 +8,12 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
-from flint import acb, arb
+from flint import acb, arb, fmpq
 
 import symriem as sr
 from symriem.balls.precision import working_precision
+from symriem.exact.polynomial_tables import Table, enclose_table
+from symriem.parameters import Real
 from tests.support import assert_agree, assert_narrow
 
 SIGMA = sympy.Symbol("sigma", positive=True)
@@ -168,6 +170,15 @@ def test_a_ball_of_sigma_holds_its_inner_points(space):
         assert all(map(sr.Enclosure.contains, wide, inner))
     for value in entries(family_of(space, arb(0.125, 1e-20), count=20)):
         assert_narrow(value, 14, relative=True)
+
+
+def test_a_ball_holds_a_coefficient_that_peaks_inside_it():
+    def build(variance):  # A ratio of increasing functions, which is largest at 1.
+        norm = arb(1 + variance**2)
+        return Table([[arb(1)], [variance / norm, arb(1)]], [norm, arb(1)])
+
+    table = enclose_table(build, Real(fmpq(1, 2), fmpq(2)), 50)
+    assert sr.Enclosure(table.rows[1][0]).contains(Fraction(1, 2))
 
 
 def test_an_irrational_sigma_gets_all_its_digits():
