@@ -34,6 +34,7 @@ MAX_SIZES = 10_000
 MAX_DIGITS = 1000
 _DEFAULT_SIZES = 6
 _ATTEMPTS = 4
+_MAX_VALUE_EXPONENT = 300
 
 Formula = Expansion | UserFormula
 
@@ -147,7 +148,13 @@ def _compare(space: Space, variance: fmpq, formulas: dict[str, Formula], goal: G
 
 def _error(space: Space, exact: arb, formula: Formula, variance: fmpq, goal: Goal) -> Enclosure:
     def compute(_: int) -> arb:
-        return exact - formula.log_partition(variance)
+        value = formula.log_partition(variance)
+        if isinstance(formula, UserFormula) and abs(value) > 10**_MAX_VALUE_EXPONENT:
+            raise InputError(
+                f"approximation is past the limit of 1e{_MAX_VALUE_EXPONENT} on {describe(space)}: "
+                "it must approximate log Z, not Z"
+            )
+        return exact - value
 
     try:
         loss = formula.size_bits(variance)

@@ -22,7 +22,7 @@ from symriem.spaces import Space
 
 OnBalls = Callable[[int, arb], arb]
 
-_SYMBOL_NAMES = ("N", "n", "sigma", "σ", "t")
+_SYMBOL_NAMES = {"N": "N", "n": "N", "sigma": "σ", "σ": "σ", r"\sigma": "σ", "t": "t"}
 
 
 class PaperFormula(Expansion):
@@ -103,6 +103,7 @@ def _from_expression(expression: Any) -> OnBalls:
 
     if not isinstance(expression, sympy.Expr) or expression.is_Matrix:
         raise InputError(f"approximation must be a scalar expression, not {describe(expression)}")
+    expression = expression.replace(sympy.factorial, lambda x: sympy.gamma(x + 1))
     symbols = expression.free_symbols
     if unknown := sorted(symbol.name for symbol in symbols if symbol.name not in _SYMBOL_NAMES):
         raise InputError(
@@ -111,8 +112,8 @@ def _from_expression(expression: Any) -> OnBalls:
         )
 
     def evaluate(n: int, sigma: arb) -> arb:
-        values = dict(zip(_SYMBOL_NAMES, (n, n, sigma, sigma, n * sigma * sigma), strict=True))
-        return evaluate_real(expression, {symbol: values[symbol.name] for symbol in symbols})
+        values = {"N": n, "σ": sigma, "t": n * sigma * sigma}
+        return evaluate_real(expression, {s: values[_SYMBOL_NAMES[s.name]] for s in symbols})
 
     return evaluate
 

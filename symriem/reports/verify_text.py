@@ -16,6 +16,7 @@ from symriem.reports.verify_rows import PAPER, USER, Row, approx_decay, is_resol
 WIDTH = 79
 _SHOWN_DIGITS = 5
 _LAW_MARGIN = 0.15
+_NO_ESTIMATE = " Where none was found, the search met no maximum of that likelihood."
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 
 Columns = dict[str, list[Row]]
@@ -70,10 +71,11 @@ def sections(
         "A column stays bounded only where the 1/N² law is true.",
         table=_table(columns, lambda row: show(row.error)),
     )
+    lacks_estimate = any(row.sigma_error is None for rows in columns.values() for row in rows)
     yield Section(
         "4. The error in the estimate of σ",
         "How far the maximum-likelihood σ, fitted with the formula to unlimited data, is above (+) "
-        "or below (-) the true σ.",
+        "or below (-) the true σ." + _NO_ESTIMATE * lacks_estimate,
         table=_table(columns, _sigma_cell),
     )
     items = [(name, _verdict(rows)) for name, rows in columns.items()]
@@ -117,11 +119,11 @@ def _remarks(columns: Columns, setting: Setting) -> Iterator[str]:
     if list(columns) == [USER]:
         return
     if not setting.fixes_t:
-        yield "As σ is fixed, t grows with N, so the 1/N² law does not apply."
+        yield "As σ is fixed, t grows with N, so the 1/N² law is not assured."
     elif earlier.n == last.n:
-        yield "The factors keep their ranks as N grows, so the 1/N² law does not apply."
+        yield "The factors keep their ranks as N grows, so the 1/N² law is not assured."
     elif (earlier.beta, earlier.a, earlier.b) != (last.beta, last.a, last.b):
-        yield "The root multiplicities change with N, so the 1/N² law does not apply."
+        yield "The root multiplicities change with N, so the 1/N² law is not assured."
 
 
 def _verdict(rows: Sequence[Row]) -> str:

@@ -42,12 +42,14 @@ def test_the_bound_holds_and_is_tight(space, ends, order):
     assert 0 < bound.lower <= largest <= bound.upper <= bound.lower * Fraction(11, 10)
 
 
-def test_a_peak_between_the_nodes_is_found():
-    space, ends = sr.cartan("BDI", 2, 3), ("0.01", "0.9")
-    errors = [abs(large_n.error(space, s, 0)).upper for s in points(*ends, 100)]
+@pytest.mark.parametrize("ends", [("0.27", "0.52"), ("1", "1.6")], ids=["trough", "peak"])
+def test_an_extreme_between_the_nodes_is_found(ends):
+    space = sr.cartan("DIII", 5)
+    errors = [abs(large_n.error(space, sigma)).lower for sigma in points(*ends, 60)]
     assert max(errors) > max(errors[0], errors[-1])
-    bound = large_n.error_bound(space, ends, 0, rtol="0.01")
-    assert max(errors) <= bound.upper <= max(errors) * Fraction(102, 100)
+    rough, fine = (large_n.error_bound(space, ends, rtol=rtol) for rtol in (1, "1e-3"))
+    assert rough.lower < max(errors) < rough.upper
+    assert max(errors) < fine.upper < max(errors) * Fraction("1.002")
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,7 @@ def test_expression_and_callable_agree():
     space = sr.SPD(4)
     estimate = (sr.mean_square_distance(space, "0.5", digits=40) / space.dim).sqrt()
     error = own_row(FLAT).error
+    renamed += sympy.log(sympy.factorial(N) / 24)
     for approximation in (FLAT, renamed, on_balls):
         row = own_row(approximation)
         assert_agree(row.error, error, 29)
@@ -151,6 +152,7 @@ def test_a_family_of_fixed_rank_takes_only_the_users_formula():
         ({"approximation": sympy.Eq(N, 1)}, "scalar expression"),
         ({"approximation": sympy.log(-SIGMA)}, "not a finite real"),
         ({"approximation": lambda n, sigma: math.log(sigma)}, "must return a flint.arb"),
+        ({"approximation": sympy.exp(sympy.exp(99 * SIGMA))}, "log Z, not Z"),
         ({"n": []}, "n must have"),
         ({"n": range(10**9)}, "n must have"),
         ({"n": "8"}, "n must be an integer"),
