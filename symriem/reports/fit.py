@@ -1,0 +1,115 @@
+"""Fit one Gaussian to the matrices of a file, and report on it."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from symriem.errors import InputError
+from symriem.parameters import Number
+from symriem.stats import remedies
+from symriem.stats.arrays import Array, adjoint, hermitian_part
+from symriem.stats.gaussian import RiemannianGaussian
+from symriem.stats.goodness import Comparison, GoodnessOfFit
+
+MEAN_SUFFIXES = (".npy", ".npz", ".mat")
+PLOT_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg", ".eps")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class FitReport:
+    """A fitted Gaussian and its goodness of fit. `mean` is in the channels of the data."""
+
+    gaussian: RiemannianGaussian
+    goodness: GoodnessOfFit
+    mean: Array
+    method: str
+
+    def summary(self) -> dict[str, Any]:
+        """The figures, in plain types."""
+        gaussian, goodness = self.gaussian, self.goodness
+        names = [field.name for field in dataclasses.fields(goodness) if field.repr]
+        figures = {name: getattr(goodness, name) for name in names}
+        return {
+            "space": repr(gaussian.space),
+            "channels": len(self.mean),
+            "method": self.method,
+            "sigma": gaussian.sigma,
+            "sigma_det": gaussian.sigma_det,
+            **dataclasses.asdict(gaussian.estimate),
+            "goodness_of_fit": {
+                name: value._asdict() if isinstance(value, Comparison) else value
+                for name, value in figures.items()
+            },
+        }
+
+    def __str__(self) -> str:
+        gaussian, estimate = self.gaussian, self.gaussian.estimate
+        data = f"{estimate.count} matrices in {gaussian.space!r}"
+        if gaussian.space.rank < len(self.mean):
+            data += f", projected from {len(self.mean)} channels"
+        rows = {
+            "data": data,
+            "sigma": f"{gaussian.sigma:.6g}" + " (large-N estimate)" * (self.method == "large-n"),
+            "standard error": f"{estimate.sigma_error:.2g} under the model, "
+            f"{self.goodness.robust_sigma_error:.2g} from the observed spread",
+        }
+        if gaussian.sigma_det is not None:
+            rows["sigma of log det"] = (
+                f"{gaussian.sigma_det:.6g}, standard error {estimate.sigma_det_error:.2g}; "
+                "d² below leaves log det out"
+            )
+        rows["log-likelihood"] = f"{estimate.log_likelihood:.2f}"
+        rows["mean"] = f"gradient norm {estimate.gradient_norm:.1e}"
+        return "\n".join(
+            [*(f"{name:18}{text}" for name, text in rows.items()), "", str(self.goodness)]
+        )
+
+    def save_mean(self, path: Path) -> None:
+        """Write the mean as .npy, or under the name "mean" ("mean_matrix" in .mat)."""
+        with path.open("wb") as file:
+            if path.suffix.lower() == ".mat":
+                from scipy.io import savemat
+
+                savemat(file, {"mean_matrix": self.mean})  # "mean" would hide MATLAB's function.
+            elif path.suffix.lower() == ".npz":
+                np.savez(file, mean=self.mean)
+            else:
+                np.save(file, self.mean)
+
+    def save_plot(self, path: Path) -> None:
+        """Draw the distances and the log-eigenvalues against their predictions."""
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(10, 4), layout="constrained")
+        for ax, kind in zip(figure.subplots(1, 2), ("distances", "radii"), strict=True):
+            self.goodness.plot(ax, kind)
+        figure.suptitle(f"{self.gaussian.space!r}, σ = {self.gaussian.sigma:.4g}")
+        figure.savefig(path, dpi=150)
+
+
+def check_output(option: str, path: Path, suffixes: tuple[str, ...], source: Path) -> None:
+    """Refuse, before any work, a file that could not be written or that holds the data."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{option} must end in one of {', '.join(suffixes)}, not {path.name!r}")
+    if not path.parent.is_dir():
+        raise InputError(f"{option}: the folder {path.parent} does not exist")
+    if path.exists() and path.samefile(source):
+        raise InputError(f"{option} would overwrite the data in {source}")
+
+
+def fit_report(
+    matrices: Array, *, shrink: Number, project: bool, separate_det: bool, method: str
+) -> FitReport:
+    """Apply the remedies that were asked for, projection first, and fit."""
+    patterns = None
+    if project:
+        matrices, _, patterns = remedies.project_to_range(matrices)
+    if shrink is not None:
+        matrices = remedies.shrink(matrices, shrink)
+    gaussian = RiemannianGaussian.fit(matrices, separate_det=separate_det, method=method)
+    mean = gaussian.mean
+    if patterns is not None:
+        mean = hermitian_part(patterns @ mean @ adjoint(patterns))
+    return FitReport(gaussian, gaussian.goodness_of_fit(matrices), mean, method)

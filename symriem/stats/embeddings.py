@@ -1,0 +1,115 @@
+"""How each classical space sits, totally geodesically, among the positive-definite matrices.
+
+A point is exp(X) for a Hermitian X with certain symmetries. Type A has X's eigenvalues equal to
+the radii r; type BC has ±2r and zeros. Quaternions repeat each eigenvalue.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from symriem.roots import RootData
+from symriem.spaces import GRASSMANNIAN_BETA, CartanSpace, PositiveDefinite, Siegel
+from symriem.stats.arrays import Array, hermitian_part
+
+
+class Symmetry(NamedTuple):
+    """The condition S X Sᵀ = sign·X for a signed permutation S, with X conjugated if asked."""
+
+    order: Array
+    signs: Array
+    conjugate: bool
+    sign: int
+
+    def image(self, matrices: Array) -> Array:
+        """S X Sᵀ, or S X̄ Sᵀ."""
+        source = matrices.conj() if self.conjugate else matrices
+        moved: Array = source[..., self.order[:, None], self.order] * np.outer(
+            self.signs, self.signs
+        )
+        return moved
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """Matrices of a given size whose logarithms obey `symmetries`."""
+
+    roots: RootData
+    size: int
+    real: bool = False
+    repeats: int = 1
+    symmetries: tuple[Symmetry, ...] = ()
+
+    @property
+    def scale(self) -> float:
+        """The space's squared distance over that of the matrices."""
+        return 1 / (self.repeats * (1 if self.roots.type == "A" else 8))
+
+    def project(self, matrices: Array) -> Array:
+        """The nearest Hermitian matrices with the symmetries."""
+        matrices = hermitian_part(matrices)
+        for symmetry in self.symmetries:
+            matrices = (matrices + symmetry.sign * symmetry.image(matrices)) / 2
+        return matrices
+
+    def to_radii(self, logs: Array) -> Array:
+        """The radii, from ascending log-eigenvalues."""
+        top = logs[..., self.size - self.roots.n * self.repeats :: self.repeats]
+        return top if self.roots.type == "A" else np.abs(top) / 2
+
+    def to_logs(self, radii: Array) -> Array:
+        """Ascending log-eigenvalues, from ascending radii."""
+        repeated = np.repeat(radii, self.repeats, axis=-1)
+        if self.roots.type == "A":
+            return repeated
+        zeros = np.zeros((*radii.shape[:-1], self.size - 2 * repeated.shape[-1]))
+        return np.concatenate([-2 * repeated[..., ::-1], zeros, 2 * repeated], axis=-1)
+
+
+def _quaternion(size: int, sign: int = 1) -> Symmetry:
+    """With sign 1: made of the 2 × 2 blocks [[a, b], [−b̄, ā]]."""
+    return Symmetry(np.arange(size) ^ 1, np.resize([1, -1], size), True, sign)
+
+
+def _off_diagonal(p: int, q: int) -> Symmetry:
+    """X = [[0, B], [B†, 0]] with B of shape p × q."""
+    return Symmetry(np.arange(p + q), np.repeat([1, -1], [p, q]), False, -1)
+
+
+def _transposition(n: int, sign: int) -> Symmetry:
+    """Bᵀ = sign·B for that off-diagonal block."""
+    return Symmetry(np.roll(np.arange(2 * n), n), np.ones(2 * n), True, sign)
+
+
+def matrix_size(space: PositiveDefinite | Siegel | CartanSpace) -> int:
+    """The size of the embedded matrices, found without allocating anything."""
+    if isinstance(space, PositiveDefinite):
+        return space.n * (2 if space.beta == 4 else 1)
+    if isinstance(space, Siegel):
+        return 2 * space.n
+    if space.label in GRASSMANNIAN_BETA:
+        return sum(space.parameters) * (2 if space.label == "CII" else 1)
+    return 2 * space.parameters[0] + (space.label == "B")
+
+
+def embedding(space: PositiveDefinite | Siegel | CartanSpace) -> Embedding:
+    """The matrix model of a classical space."""
+    roots, size = space.roots, matrix_size(space)
+    label = space.label if isinstance(space, CartanSpace) else ""
+    repeats = 2 if roots.beta == 4 else 1
+    symmetries: list[Symmetry] = []
+    if label in ("B", "D"):
+        symmetries = [Symmetry(np.arange(size), np.ones(size), True, -1)]
+    elif label == "C":
+        symmetries = [_quaternion(size, -1)]
+    elif label in ("CI", "DIII") or (isinstance(space, Siegel) and roots.beta == 1):
+        half = size // 2
+        symmetries = [_off_diagonal(half, half), _transposition(half, -1 if repeats == 2 else 1)]
+    else:
+        if roots.type == "BC":
+            symmetries.append(_off_diagonal(roots.n * repeats, size - roots.n * repeats))
+        if roots.beta == 4:
+            symmetries.append(_quaternion(size))
+        return Embedding(roots, size, roots.beta == 1, repeats, tuple(symmetries))
+    return Embedding(roots, size, False, repeats, tuple(symmetries))

@@ -1,0 +1,121 @@
+"""Positive-definite matrices held as factors, and their log-eigenvalues to full accuracy."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from symriem.errors import InputError
+from symriem.stats.arrays import EPSILON, Array, adjoint, largest_entry
+
+# Ranges of log-eigenvalues. The error of `eigh` is ε·e^range and that of `svd` is ε·e^(range/2).
+_EIGH_RANGE = 10.0
+_SVD_RANGE = 30.0
+# Ranges of log column scales: one that float64 holds, and one past which columns do not interact.
+_WINDOW = 300.0
+_MARGIN = 50.0
+
+
+@dataclass(frozen=True)
+class Factors:
+    """The matrices F diag(exp(logs)) F†, or F F† without `logs`; logs ascend and may be huge."""
+
+    columns: Array
+    logs: Array | None = None
+
+    def __getitem__(self, index: Any) -> "Factors":
+        return Factors(self.columns[index], None if self.logs is None else self.logs[index])
+
+    def moved(self, transform: Array) -> "Factors":
+        """The matrices T P T†."""
+        return Factors(transform @ self.columns, self.logs)
+
+    def dense(self) -> Array:
+        """G with G G† equal to each matrix; it may overflow."""
+        if self.logs is None:
+            return self.columns
+        scaled: Array = self.columns * np.exp(self.logs / 2)[..., None, :]
+        return scaled
+
+    def log_eigenvalues(self) -> Array:
+        """In ascending order."""
+        return self._decompose(with_vectors=False)[0]
+
+    def spectrum(self) -> tuple[Array, Array]:
+        """The log-eigenvalues in ascending order, and the eigenvectors as columns."""
+        return self._decompose(with_vectors=True)
+
+    def rounding_errors(self, logs: Array) -> Array:
+        """An estimate of the error in each matrix's log-eigenvalues `logs`."""
+        growth = np.exp(np.minimum(np.ptp(logs, axis=-1), 2 * _SVD_RANGE) / 2)
+        errors: Array = EPSILON * (growth + np.abs(logs).max(axis=-1))
+        return errors
+
+    def _decompose(self, with_vectors: bool) -> tuple[Array, Array]:
+        """Each matrix gets the cheapest of three methods that its range of eigenvalues allows."""
+        shape, size = self.columns.shape[:-1], self.columns.shape[-1]
+        given = np.zeros(size) if self.logs is None else self.logs
+        if self.logs is not None:
+            shape = np.broadcast_shapes(shape, given.shape)
+        columns = np.broadcast_to(self.columns, (*shape, size)).reshape(-1, size, size)
+        given = np.broadcast_to(given, shape).reshape(-1, size)
+        top = given[:, -1:]
+        dense = columns if self.logs is None else Factors(columns, given - top).dense()
+        scales = largest_entry(dense)[:, None]
+        if not (np.isfinite(scales) & (scales > 0)).all():
+            raise InputError("the points are too far apart for float64")
+        dense = dense / scales[..., None]
+        gram = dense @ adjoint(dense)
+        values, vectors = np.linalg.eigh(gram) if with_vectors else (np.linalg.eigvalsh(gram), gram)
+        wide = values[:, 0] < values[:, -1] * np.exp(-_EIGH_RANGE)
+        if wide.any():
+            if with_vectors:
+                left, singular, _ = np.linalg.svd(dense[wide])
+                vectors[wide] = left[..., ::-1]
+            else:
+                singular = np.linalg.svd(dense[wide], compute_uv=False)
+            values[wide] = singular[:, ::-1] ** 2
+        floor = values[:, -1:] * np.exp(-_SVD_RANGE)
+        logs = np.log(np.maximum(values, floor)) + 2 * np.log(scales) + top
+        for k in np.flatnonzero(values[:, :1] < floor):
+            halves, left = _graded_svd(columns[k, :, ::-1], given[k, ::-1] / 2)
+            logs[k], vectors[k] = 2 * halves[::-1], left[:, ::-1]
+        return logs.reshape(shape), vectors.reshape(*shape, size)
+
+
+def _graded_svd(columns: Array, scales: Array) -> tuple[Array, Array]:
+    """Descending log singular values, and left vectors, of columns·diag(exp(scales)).
+
+    The scales descend. If their range is too large for float64, the triangular form is cut at a
+    wide gap into two overlapping blocks: what lies a margin beyond the cut has no effect.
+    """
+    span = scales[0] - scales[-1]
+    if span <= _WINDOW:
+        middle = scales[0] - span / 2
+        singular, left = _relative_svd(columns * np.exp(scales - middle))
+        return np.log(singular) + middle, left
+    unitary, triangle = np.linalg.qr(columns)
+    cut = 1 + np.argmin(np.diff(np.clip(scales, scales[-1] + span / 3, scales[0] - span / 3)))
+    end = np.sum(scales >= scales[cut - 1] - _MARGIN)
+    start = np.sum(scales > scales[cut] + _MARGIN)
+    high, first = _graded_svd(triangle[:end, :end], scales[:end])
+    low, last = _graded_svd(triangle[start:, start:], scales[start:])
+    left = np.hstack(
+        [unitary[:, :end] @ first[:, :cut], unitary[:, start:] @ last[:, cut - start :]]
+    )
+    return np.concatenate([high[:cut], low[cut - start :]]), left
+
+
+def _relative_svd(matrix: Array) -> tuple[Array, Array]:
+    """Singular values and left vectors whose accuracy survives any scaling of rows or columns.
+
+    Sorted rows and a pivoted QR grade the matrix, and QR iteration respects the grading.
+    """
+    from scipy.linalg import qr, svd
+
+    order = np.argsort(-np.abs(matrix).max(axis=1))
+    unitary, triangle, _ = qr(matrix[order], pivoting=True, check_finite=False)
+    _, singular, right = svd(adjoint(triangle), lapack_driver="gesvd", check_finite=False)
+    if not singular[-1] > 0:
+        raise InputError("the points are too far apart for float64")
+    return singular, (unitary @ adjoint(right))[np.argsort(order)]

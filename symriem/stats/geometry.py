@@ -1,0 +1,124 @@
+"""Distances, geodesics, isometries and means. Leading axes broadcast, as in NumPy.
+
+docs/statistics.md says what the points and tangent vectors of each space are.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symriem.errors import InputError
+from symriem.limits import check_integer
+from symriem.parameters import Number, parse_positive
+from symriem.stats.arrays import Array, Points, as_weights
+from symriem.stats.models import Lifted, Model, join, split
+from symriem.stats.newton import MAX_ITERATIONS
+
+
+class FrechetMean(NamedTuple):
+    """A mean, with the norm of the gradient of half the mean squared distance there.
+
+    After a very short last step the norm is an upper estimate. The cost is strongly convex, so
+    the norm also bounds the distance to the exact mean.
+    """
+
+    mean: Points
+    gradient_norm: float
+    iterations: int
+
+
+def _lift_pair(space: Any, base: Points, points: Points) -> tuple[Model, Lifted, Lifted]:
+    model = Model(space)
+    first, second = model.lift(base), model.lift(points)
+    _check_broadcast(model.leading_shape(first), model.leading_shape(second))
+    return model, first, second
+
+
+def _check_broadcast(first: tuple[int, ...], second: tuple[int, ...]) -> None:
+    try:
+        np.broadcast_shapes(first, second)
+    except ValueError:
+        raise InputError(f"the leading axes {first} and {second} do not broadcast") from None
+
+
+def _checked(model: Model, compute: Callable[[], Lifted]) -> Points:
+    """Computed points, unless rounding has pushed them out of the space."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        lifted = compute()
+        try:
+            points = model.lower(lifted)
+            model.lift(points)
+        except InputError as error:
+            raise InputError(
+                f"the result is too far out for float64, or outside the space: {error}"
+            ) from None
+    return points
+
+
+def radii(space: Any, base: Points, points: Points) -> Array:
+    """The radial coordinates r of `points` about `base`, ascending; their norm is the distance.
+
+    For SPD and HPD they are the log-eigenvalues of base⁻¹·point. A product lists those of each
+    factor, times the square root of its weight.
+    """
+    model, first, second = _lift_pair(space, base, points)
+    return model.radii(first, second)
+
+
+def distance(space: Any, x: Points, y: Points) -> Array:
+    """The geodesic distance: A(2) for positive-definite matrices and A(22) for Siegel domains."""
+    lengths: Array = np.linalg.norm(radii(space, x, y), axis=-1)
+    return lengths
+
+
+def log(space: Any, base: Points, points: Points) -> Points:
+    """The Riemannian logarithm: the tangent vectors at `base` that `exp` takes to `points`."""
+    model, first, second = _lift_pair(space, base, points)
+    return join(model.space, iter(model.apply("log", first, second)), convert=False)
+
+
+def exp(space: Any, base: Points, tangents: Points) -> Points:
+    """The Riemannian exponential: where geodesics from `base` with these velocities end."""
+    model = Model(space)
+    first, pieces = model.lift(base), split(model.space, tangents, convert=False)
+    for part, piece in zip(model.parts, pieces, strict=True):
+        _check_broadcast(model.leading_shape(first), np.shape(piece)[: -len(part.shape)])
+    return _checked(model, lambda: model.apply("exp", first, pieces))
+
+
+def to_origin(space: Any, base: Points, points: Points) -> Points:
+    """The isometry that slides `base` to the origin along their geodesic, applied to `points`.
+
+    It is B^−½ P B^−½ for positive-definite matrices, and A(26) for Siegel domains.
+    """
+    model, first, second = _lift_pair(space, base, points)
+    return _checked(model, lambda: model.apply("to_origin", first, second))
+
+
+def from_origin(space: Any, base: Points, points: Points) -> Points:
+    """The inverse of `to_origin`."""
+    model, first, second = _lift_pair(space, base, points)
+    return _checked(model, lambda: model.apply("from_origin", first, second))
+
+
+def frechet_mean(
+    space: Any,
+    points: Points,
+    weights: Any = None,
+    *,
+    tolerance: Number = None,
+    max_iterations: int = MAX_ITERATIONS,
+) -> FrechetMean:
+    """The point that minimises the weighted sum of squared distances, A(16), by Newton's method.
+
+    The gradient norm ends below `tolerance`. The default is 1e-9 in each factor or, for
+    ill-conditioned points, the level of their rounding errors. Otherwise it raises
+    `ConvergenceError`.
+    """
+    model = Model(space)
+    goal = None if tolerance is None else float(parse_positive("tolerance", tolerance))
+    steps = check_integer("max_iterations", max_iterations, 0, 10_000)
+    lifted, count = model.lift_sample(points)
+    centre = model.centre(lifted, as_weights(weights, count), None, goal, steps)
+    return FrechetMean(model.lower(centre.point), centre.gradient_norm, centre.iterations)

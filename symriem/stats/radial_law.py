@@ -1,0 +1,105 @@
+"""What a Gaussian says about the radii: density, estimates of σ, and draws."""
+
+import functools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from symriem import fast
+from symriem.errors import InputError
+from symriem.limits import MIN_SIGMA, check_choice
+from symriem.roots import RootData
+from symriem.spaces import Simple, Space, Unitary
+from symriem.stats.arrays import Array
+from symriem.stats.radial_sampler import sample_radii
+
+METHODS = ("exact", "large-n")
+
+
+def components(space: Space, separate_det: bool) -> tuple[Space, ...]:
+    """The spaces that have a σ each: the whole, or the matrices of determinant 1 and the line."""
+    if not check_choice("separate_det", separate_det, (False, True)):
+        return (space,)
+    if isinstance(space, Simple) and not isinstance(space, Unitary):
+        roots = space.roots
+        if roots.type == "A" and roots.n > 1 and not roots.unit_det:
+            return Simple(RootData("A", roots.n, roots.beta, unit_det=True)), Simple(
+                RootData("A", 1)
+            )
+    raise InputError(
+        f"a separate σ for log det needs SPD(n), HPD(n) or QPD(n) with n ≥ 2, not {space!r}"
+    )
+
+
+def squares(radii: Array, separate_det: bool) -> Array:
+    """The squared distance in each component, along a new last axis."""
+    if not separate_det:
+        total: Array = (radii**2).sum(axis=-1, keepdims=True)
+        return total
+    level = radii.mean(axis=-1)
+    shape = ((radii - level[..., None]) ** 2).sum(axis=-1)
+    return np.stack([shape, radii.shape[-1] * level**2], axis=-1)
+
+
+@dataclass(frozen=True)
+class RadialLaw:
+    """A Gaussian without its mean. `sigmas` holds σ and, if log det has its own, that one."""
+
+    space: Space
+    sigmas: tuple[float, ...]
+
+    @classmethod
+    def solve(cls, space: Space, mean_squares: Array, method: str = "exact") -> "RadialLaw":
+        """The law whose mean squared distances are the given ones: A(17)."""
+        parts = components(space, len(mean_squares) == 2)
+        sigmas: list[float] = []
+        for part, square in zip(parts, map(float, mean_squares), strict=True):
+            if square < part.dim * float(MIN_SIGMA) ** 2:
+                which = "determinants" if sigmas else "points" if part is space else "shapes"
+                raise InputError(f"the {which} are identical, so there is no σ to estimate")
+            if method == "large-n" and not sigmas:
+                from symriem.large_n import solve_sigma
+
+                sigmas.append(float(solve_sigma(part, square, order=1)))
+            else:
+                sigmas.append(float(fast.solve_sigma(part, square)))
+        return cls(space, tuple(sigmas))
+
+    @property
+    def separate_det(self) -> bool:
+        """Whether log det has its own σ."""
+        return len(self.sigmas) == 2
+
+    @property
+    def parts(self) -> list[tuple[Space, float]]:
+        """Each component with its σ."""
+        return list(zip(components(self.space, self.separate_det), self.sigmas, strict=True))
+
+    @functools.cached_property
+    def log_partition(self) -> float:
+        """log Z."""
+        return sum(float(fast.log_partition(*part)) for part in self.parts)
+
+    def log_density(self, radii: Array) -> Array:
+        """Of the points with these radii about the mean, against the Riemannian volume."""
+        exponents = squares(radii, self.separate_det) @ (0.5 / np.square(self.sigmas))
+        values: Array = -exponents - self.log_partition
+        return values
+
+    def standard_errors(self, weights: Array) -> list[float]:
+        """Of each σ, from the Fisher information and the effective count 1/Σ weights²."""
+        share = float(weights @ weights)
+        return [math.sqrt(share / float(fast.fisher_information(*part))) for part in self.parts]
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        """Radii of shape (count, n), scaled so that their norm is the distance to the mean."""
+        (space, sigma), *_ = self.parts
+        pieces = []
+        for factor in space.factors:
+            stretch = math.sqrt(factor.weight)
+            pieces.append(stretch * sample_radii(factor.roots, sigma / stretch, count, rng))
+        radii = np.concatenate(pieces, axis=-1)
+        if self.separate_det:
+            radii += rng.normal(0, self.sigmas[1] / math.sqrt(radii.shape[-1]), (count, 1))
+        return radii

@@ -1,0 +1,90 @@
+"""Two ways to make singular covariance matrices positive definite."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symriem.errors import InputError
+from symriem.limits import describe
+from symriem.parameters import Number, parse_real
+from symriem.stats.arrays import Array, adjoint, hermitian_part, refuse_any
+from symriem.stats.covariances import (
+    AVERAGE_REFERENCE_LEVEL,
+    Correlations,
+    check_semidefinite,
+    correlations,
+)
+
+
+class Projection(NamedTuple):
+    """Matrices restricted to their common range, and the n × rank maps to it and back.
+
+    A matrix P becomes ``filters.conj().T @ P @ filters``. A reduced matrix R, such as a mean,
+    returns to the channels as ``patterns @ R @ patterns.conj().T``.
+    """
+
+    matrices: Array
+    filters: Array
+    patterns: Array
+
+
+def _semidefinite(matrices: Any) -> Correlations:
+    data = correlations(matrices)
+    if not data.matrices.size:
+        raise InputError("there are no matrices")
+    check_semidefinite(data)
+    refuse_any("matrix", ~data.deviations.any(axis=-1), "is all zeros. Drop it")
+    return data
+
+
+def shrink(matrices: Any, amount: Number = 0.01) -> Array:
+    """(1 − amount)·P + amount·diag(P) for each matrix P, with 0 ≤ amount ≤ 1.
+
+    The target is each matrix's own diagonal, so channels may have different units. For a flat
+    channel it is the median of the other variances.
+    """
+    share = float(parse_real("amount", amount))
+    if not 0 <= share <= 1:
+        raise InputError(f"the amount of shrinkage must be from 0 to 1, not {describe(amount)}")
+    data = _semidefinite(matrices)
+    live = data.deviations > 0
+    typical = np.nanmedian(np.where(live, data.deviations, np.nan), axis=-1, keepdims=True)
+    shrunk = (1 - share) * data.matrices + share * np.eye(live.shape[-1])
+    deviations = np.where(live, data.deviations, typical)
+    return hermitian_part(Correlations(deviations, shrunk, data.epsilon).covariances())
+
+
+def project_to_range(matrices: Any) -> Projection:
+    """Restrict matrices to the range that they share, which loses no information.
+
+    Channels that are flat in any matrix are dropped. Distances and σ do not depend on the basis
+    chosen. Raises `InputError` if the matrices are still singular, as with too few samples.
+    """
+    data = _semidefinite(matrices)
+    size = data.deviations.shape[-1]
+    live = (data.deviations > 0).reshape(-1, size).all(axis=0)
+    if not live.any():
+        raise InputError("every channel is flat in some matrix: drop those matrices")
+    # In these units each channel, and each matrix, has a typical variance of 1.
+    logs = np.log(data.deviations[..., live])
+    log_units = logs.reshape(-1, live.sum()).mean(axis=0)
+    log_powers = (logs - log_units).max(axis=-1, keepdims=True)
+    balanced = Correlations(
+        np.exp(logs - log_units - log_powers), data.matrices[..., live, :][..., live], data.epsilon
+    ).covariances()
+    values, vectors = np.linalg.eigh(balanced.mean(axis=tuple(range(balanced.ndim - 2))))
+    basis = vectors[:, values > max(data.rank_tolerance, 10 * AVERAGE_REFERENCE_LEVEL)]
+    reduced = hermitian_part(adjoint(basis) @ balanced @ basis)
+    typical = np.exp(2 * (logs - log_units - log_powers).min(axis=-1))
+    refuse_any(
+        "matrix",
+        np.linalg.eigvalsh(reduced)[..., 0] < data.rank_tolerance * typical,
+        f"is still rank-deficient on the range of rank {basis.shape[1]} that the matrices span, so "
+        "they have no common range. Apply shrinkage (sr.stats.shrink, or --shrink 0.01)",
+    )
+    embedded = np.eye(size)[:, live]
+    return Projection(
+        reduced * np.exp(2 * log_powers)[..., None],
+        embedded * np.exp(-log_units) @ basis,
+        embedded * np.exp(log_units) @ basis,
+    )

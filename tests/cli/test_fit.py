@@ -1,0 +1,146 @@
+"""`symriem fit`, on files as users save them."""
+
+import json
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.io import loadmat, savemat
+
+import symriem as sr
+from tests.support import run_command
+
+COVS = sr.RiemannianGaussian(sr.SPD(4), 0.3, np.diag([1, 2, 3, 4])).rvs(30, rng=0)
+LAST = np.moveaxis(COVS, 0, -1)
+
+
+def save(path, content):
+    if isinstance(content, bytes):
+        path.write_bytes(content)
+    elif path.suffix.lower() == ".mat":
+        savemat(path, content, do_compression=True, appendmat=False)
+    elif path.suffix == ".npz":
+        np.savez_compressed(path, **content)
+    else:
+        np.save(path, content)
+    return path
+
+
+def cells(items):
+    array = np.empty(len(items), object)
+    array[:] = list(items)
+    return array
+
+
+def summary(capsys, *arguments):
+    status, output, errors = run_command(capsys, "fit", *arguments, "--json")
+    assert (status, errors) == (0, "")
+    return json.loads(output)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("a.npy", COVS, []),
+        ("a.npy", np.asfortranarray(LAST).astype(">f4"), []),
+        ("a.npy", COVS[:, None] * (1e-26 + 0j), []),
+        ("a.npz", {"y": np.arange(30), "x": COVS, "epochs": np.ones((30, 4, 99))}, []),
+        ("a.npz", {"info": np.array({"rate": 256}), "x": (LAST * 1e-26).astype("f4")}, []),
+        ("a.npz", {"train": COVS, "test": COVS[:9]}, ["--key", "train"]),
+        ("a b.MAT", {"C": LAST, "rate": 256, "names": cells(["Oz", "O1"]), "W": np.eye(4)}, []),
+        ("a.mat", {"results": {"eeg": {"C": LAST.astype("f4")}, "note": "text"}}, []),
+        ("a.mat", {"s": {"a": LAST, "b": LAST[..., :9]}}, ["--key", "s.a"]),
+        ("a.mat", {"C": cells(COVS)}, []),
+        ("a.mat", {"C": cells(COVS).reshape(5, 6)}, []),
+        ("a.mat", {"trials": np.array([(c, 1) for c in COVS], [("cov", "O"), ("y", "O")])}, []),
+        ("a.mat", {"subjects": cells([LAST[..., :9], LAST])}, ["--key", "subjects(2)"]),
+    ],
+)
+def test_every_layout_gives_the_same_fit(capsys, tmp_path, name, content, options):
+    result = summary(capsys, save(tmp_path / name, content), *options)
+    expected = sr.RiemannianGaussian.fit(COVS)
+    assert (result["space"], result["count"]) == ("SPD(4)", 30)
+    assert result["sigma"] == pytest.approx(expected.sigma, rel=1e-6)
+    assert result["sigma_error"] == pytest.approx(expected.sigma_error, rel=1e-6)
+    assert result["log_likelihood"] == pytest.approx(expected.logpdf(COVS).sum(), abs=1e-4)
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+def test_symmetry_shows_the_trial_axis_of_a_cube(capsys, tmp_path, axis):
+    cube = sr.RiemannianGaussian(sr.HPD(4), 0.3).rvs(4, rng=0)
+    path = save(tmp_path / "a.mat", {"C": np.moveaxis(cube, 0, axis)})
+    result = summary(capsys, path, "--save-mean", tmp_path / "mean.npy")
+    assert result["space"] == "HPD(4)"
+    assert_allclose(np.load(tmp_path / "mean.npy"), sr.RiemannianGaussian.fit(cube).mean)
+
+
+MATLAB_7_3 = b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM" + bytes(384) + b"\x89HDF\r\n\x1a\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "message"),
+    [
+        ("a.npz", {"a": COVS, "b": LAST}, [], "a (30, 4, 4), b (4, 4, 30). Choose one with --key"),
+        ("a.npz", {"a": COVS}, ["--key", "c"], "no array 'c'. It holds a"),
+        ("a.npz", {"a": np.ones(3), "b": "text"}, [], "no numeric array"),
+        ("a.npz", {"a": cells(COVS)}, [], "never unpickled"),
+        ("a.npy", cells(COVS), [], "never unpickled"),
+        ("a.npy", pickle.dumps(COVS), [], "not in that format"),
+        ("a.npy", np.ones((3, 3, 3)), [], "--trial-axis"),
+        ("a.npy", COVS, ["--trial-axis", "last"], "not square"),
+        ("a.npy", np.ones((5, 4, 100)), [], "time series"),
+        ("a.npy", COVS.reshape(5, 6, 4, 4), [], "extra axes"),
+        ("a.npy", COVS[0], [], "there is one"),
+        ("a.npy", COVS[[0, 0]], [], "identical"),
+        ("a.npy", COVS[:0], [], "there are none"),
+        ("a.npy", b"", [], "cannot be read"),
+        ("a.npz", b"PK\x03\x04 cut short", [], "cannot be read"),
+        ("a.mat", MATLAB_7_3, [], "v7.3"),
+        ("a.mat", b"# Created by Octave\n" * 9, [], "'-v7'"),
+        ("a.mat", {"C": cells([*COVS[:3], np.eye(3)])}, [], "C(4) (3, 3)"),
+        ("a.mat", {"C": cells([*COVS[:3], np.empty((0, 0))])}, [], "C(4) (0,"),
+        ("a.csv", b"1,2", [], ".npy, .npz or .mat"),
+        ("a.npy", COVS, ["--shrink", "2"], "from 0 to 1"),
+        ("a.npy", COVS, ["--plot", "plot.doc"], "--plot must end in"),
+        ("a.npy", COVS, ["--save-mean", "absent/mean.npy"], "does not exist"),
+        ("a.npy", COVS, ["--save-mean", "a.npy"], "would overwrite the data"),
+    ],
+)
+def test_refusals(capsys, tmp_path, monkeypatch, name, content, options, message):
+    monkeypatch.chdir(tmp_path)
+    status, output, errors = run_command(capsys, "fit", save(tmp_path / name, content), *options)
+    assert (status, output, errors.count("\n")) == (2, "", 1)
+    assert message in errors
+
+
+def test_remedies_and_saved_files(capsys, tmp_path):
+    reference = np.eye(4) - 1 / 4
+    path = save(tmp_path / "a.npy", reference @ COVS @ reference)
+    status, _, errors = run_command(capsys, "fit", path)
+    assert status == 2
+    assert all(word in errors for word in ("rank 3 of 4", "--project", "--shrink"))
+    assert summary(capsys, path, "--shrink", "0.1")["space"] == "SPD(4)"
+
+    outputs = "--save-mean", tmp_path / "mean.mat", "--plot", tmp_path / "fit.png"
+    status, output, _ = run_command(capsys, "fit", path, "--project", *outputs)
+    expected = sr.RiemannianGaussian.fit(np.load(path)[:, :3, :3])
+    assert status == 0
+    for text in (
+        "SPD(3), projected from 4",
+        f"{expected.sigma:.6g}",
+        "log-likelihood",
+        "predicted",
+    ):
+        assert text in output
+    assert_allclose(loadmat(tmp_path / "mean.mat")["mean_matrix"][:3, :3], expected.mean)
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_variants_of_the_fit(capsys, tmp_path):
+    path = save(tmp_path / "a.npy", COVS)
+    result = summary(capsys, path, "--separate-det", "--large-n")
+    expected = sr.RiemannianGaussian.fit(COVS, separate_det=True, method="large-n")
+    assert (result["sigma"], result["sigma_det"]) == (expected.sigma, expected.sigma_det)
+    assert set(result["goodness_of_fit"]["square_deviation"]) == {"observed", "predicted"}
+    assert "sigma of log det" in run_command(capsys, "fit", path, "--separate-det")[1]

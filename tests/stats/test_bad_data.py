@@ -1,0 +1,153 @@
+"""Covariances as they go wrong in practice: each gets its cause and a remedy that works."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import symriem as sr
+
+fit, stats = sr.RiemannianGaussian.fit, sr.stats
+both_precisions = pytest.mark.parametrize("dtype", [np.float64, np.float32])
+
+
+def signals(channels=8, samples=300, seed=0):
+    rng = np.random.default_rng(seed)
+    mixing = np.eye(channels) + rng.normal(size=(channels, channels)) / channels
+    return mixing @ rng.normal(size=(20, channels, samples))
+
+
+def covariances(x):
+    x = x - x.mean(axis=-1, keepdims=True)
+    return x @ x.conj().mT / x.shape[-1]
+
+
+def referenced(x):
+    return x - x.mean(axis=1, keepdims=True)
+
+
+@both_precisions
+@pytest.mark.parametrize("channels", [3, 8, 64])
+@pytest.mark.parametrize("unit", [1, 1e-13])
+def test_average_reference(dtype, channels, unit):
+    x = referenced((signals(channels) * unit).astype(dtype))
+    matrices = covariances(x)
+    message = rf"matrix 0 .*rank {channels - 1} of {channels}.*average reference.*project.*shrink"
+    for stored in (matrices, matrices.astype(float), covariances(x.astype(float))):
+        with pytest.raises(sr.InputError, match=message):
+            fit(stored)
+        reduced = stats.project_to_range(stored).matrices
+        assert fit(reduced).sigma == pytest.approx(fit(matrices[:, 1:, 1:]).sigma, rel=1e-4)
+    assert fit(stats.shrink(matrices)).space == sr.SPD(channels)
+
+
+@both_precisions
+@pytest.mark.parametrize("level", [0, 0.1, 123.456])
+@pytest.mark.parametrize("trials", [slice(7, 8), slice(7, None), slice(None)])
+def test_flat_channel(dtype, level, trials):
+    x = signals().astype(dtype)
+    x[trials, 5] = level
+    matrices = covariances(x)
+    with pytest.raises(
+        sr.InputError, match=rf"matrix {trials.start or 0} .*rank 7 of 8.*channel 5"
+    ):
+        fit(matrices)
+    expected = fit(covariances(np.delete(x, 5, axis=1))).sigma
+    assert fit(stats.project_to_range(matrices).matrices).sigma == pytest.approx(expected, rel=1e-5)
+    assert fit(stats.shrink(matrices)).sigma < 1
+
+
+@both_precisions
+def test_fewer_samples_than_channels(dtype):
+    matrices = covariances(signals(samples=5).astype(dtype))
+    with pytest.raises(sr.InputError, match=r"matrix 0 .*19 more.*rank 4 of 8.*fewer samples"):
+        fit(matrices)
+    with pytest.raises(sr.InputError, match=r"no common range.*shrink"):
+        stats.project_to_range(matrices)
+    assert 0 < fit(stats.shrink(matrices, 0.1)).sigma < 1
+
+
+@both_precisions
+def test_bridged_channels(dtype):
+    x = signals().astype(dtype)
+    x[4, 6] = 2 * x[4, 1]
+    with pytest.raises(sr.InputError, match=r"matrix 4 .*rank 7 of 8.*channels 1, 6 are"):
+        fit(covariances(x))
+
+
+@both_precisions
+def test_removed_components_in_mixed_units(dtype):
+    x = signals(5) + 1j * signals(5, seed=1)
+    mixing = np.random.default_rng(0).normal(size=(8, 5)) * np.repeat([1e-13, 1e-5], 4)[:, None]
+    matrices = covariances(mixing @ x).astype(np.result_type(dtype, np.complex64))
+    with pytest.raises(sr.InputError, match="rank 5 of 8"):
+        fit(matrices)
+    reduced, filters, patterns = stats.project_to_range(matrices)
+    assert fit(reduced).sigma == pytest.approx(fit(covariances(x)).sigma, rel=1e-4)
+    assert_allclose(filters.conj().T @ matrices @ filters, reduced, atol=1e-5)
+    assert_allclose(patterns @ reduced @ patterns.conj().T, matrices, rtol=1e-3)
+
+
+@both_precisions
+def test_valid_data_in_mixed_units_is_accepted(dtype):
+    x, units = signals(), np.array([1e-13] * 3 + [1e-5] * 4 + [1])[:, None]
+    matrices = covariances(x * units).astype(dtype)
+    assert fit(matrices).sigma == pytest.approx(fit(covariances(x)).sigma, rel=1e-5)
+    shrunk = fit(stats.shrink(covariances(x), 0.1)).sigma
+    assert fit(stats.shrink(matrices, 0.1)).sigma == pytest.approx(shrunk, rel=1e-5)
+    assert fit((matrices * np.eye(8)).astype(dtype)).sigma > 0
+
+
+@pytest.mark.parametrize(("dtype", "noise"), [(np.float32, 0.01), (np.float64, 1e-6)])
+def test_strongly_correlated_channels_are_accepted(dtype, noise):
+    x = noise * signals(64) + signals(1, seed=1)
+    assert fit(covariances(x).astype(dtype)).sigma == pytest.approx(0.086, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("where", "value", "message"),
+    [
+        ((3, 2, 5), np.nan, "matrix 3 .*NaN in channel 2"),
+        ((3, 5, 5), np.inf, "matrix 3 .*infinite entry in channel 5"),
+        ((9, 4, 4), -1, "matrix 9 .*indefinite: channel 4"),
+        ((9, [1, 2], [2, 1]), 5, "matrix 9 .*indefinite.*eigenvalue -"),
+        ((11, 1, 6), 0.7, r"matrix 11 .*not symmetric.*\(1, 6\)"),
+        ((2,), 0, "matrix 2 .*all zeros"),
+    ],
+)
+@pytest.mark.parametrize("call", [fit, stats.shrink, stats.project_to_range])
+def test_broken_entries(call, where, value, message):
+    matrices = covariances(signals())
+    matrices[where] = value
+    with pytest.raises(sr.InputError, match=message):
+        call(matrices)
+
+
+def test_a_nan_sample_names_its_channel():
+    x = signals()
+    x[12, 6, 100] = np.nan
+    with pytest.raises(sr.InputError, match=r"matrix 12 .*NaN in channel 6"):
+        fit(covariances(x))
+
+
+@both_precisions
+def test_asymmetry_at_rounding_level_is_accepted(dtype):
+    matrices = covariances(signals())
+    rounding = 1 + 10 * np.finfo(dtype).eps * np.random.default_rng(0).normal(size=matrices.shape)
+    assert fit((matrices * rounding).astype(dtype)).sigma == pytest.approx(
+        fit(matrices).sigma, 1e-5
+    )
+
+
+def test_shrinkage_by_its_formula():
+    assert_allclose(stats.shrink([[4, 2], [2, 1]], "1/4"), [[4, 1.5], [1.5, 1]])
+    with pytest.raises(sr.InputError, match="from 0 to 1"):
+        stats.shrink(np.eye(2), 5)
+
+
+def test_the_data_are_left_unchanged():
+    matrices = covariances(signals())
+    matrices.flags.writeable = False
+    assert fit(stats.project_to_range(matrices).matrices).sigma == pytest.approx(
+        fit(matrices).sigma
+    )
+    assert_allclose(stats.shrink(matrices, 0), matrices)

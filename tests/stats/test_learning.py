@@ -1,0 +1,165 @@
+"""The mixture and the classifier."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+
+import symriem as sr
+from symriem.stats import BayesClassifier, RiemannianMixture
+
+Gaussian = sr.RiemannianGaussian
+
+
+def clusters(space, sigmas, counts, apart):
+    means = [Gaussian(space, apart).rvs(rng=k) for k in range(len(sigmas))]
+    groups = zip(sigmas, means, counts, strict=True)
+    points = [Gaussian(space, sigma, mean).rvs(count, rng=count) for sigma, mean, count in groups]
+    return np.concatenate(points), np.repeat(np.arange(len(counts)), counts)
+
+
+@pytest.fixture(scope="module")
+def three():
+    return clusters(sr.SPD(4), [0.1, 0.2, 0.3], [60, 100, 140], 0.7)
+
+
+def test_bic_finds_the_clusters(three):
+    points, labels = three
+    models = [RiemannianMixture(k, n_init=2, random_state=0).fit(points) for k in (1, 2, 3, 4)]
+    best = min(models, key=lambda model: model.bic(points))
+    assert best.n_components == 3
+    assert adjusted_rand_score(labels, best.predict(points)) == 1
+    assert_allclose(np.sort(best.sigmas_), [0.1, 0.2, 0.3], rtol=0.08)
+    assert_allclose(np.sort(best.weights_), [60 / 300, 100 / 300, 140 / 300], atol=1e-3)
+    density = sum(w * g.pdf(points) for w, g in zip(best.weights_, best.components_, strict=True))
+    assert_allclose(best.score_samples(points), np.log(density))
+    assert best.aic(points) == pytest.approx(2 * (3 * 11 + 2) - 2 * np.log(density).sum())
+    assert best.bic(points) - best.aic(points) == pytest.approx(35 * (np.log(300) - 2))
+    assert best.lower_bound_ == pytest.approx(best.score(points))
+
+
+@pytest.mark.parametrize("separate_det", [False, True])
+def test_one_component_is_the_fit(three, separate_det):
+    points, weights = three[0], np.arange(300) % 3
+    model = RiemannianMixture(separate_det=separate_det).fit(points, sample_weight=weights)
+    expected = Gaussian.fit(points, weights, separate_det=separate_det)
+    assert_allclose(model.score_samples(points), expected.logpdf(points))
+    assert_allclose(model.means_[0], expected.mean)
+
+
+def test_the_likelihood_rises_to_a_fixed_point():
+    points, _ = clusters(sr.HPD(2), [0.2, 0.5], [150, 250], 0.3)
+    with pytest.warns(ConvergenceWarning):
+        runs = [
+            RiemannianMixture(2, max_iter=k, tol=0, random_state=0).fit(points)
+            for k in (1, 2, 3, 6)
+        ]
+    assert (np.diff([run.lower_bound_ for run in runs]) > 0).all()
+    model = RiemannianMixture(2, tol=1e-11, max_iter=500, random_state=0).fit(points)
+    shares = model.predict_proba(points)
+    assert_allclose(shares.mean(axis=0), model.weights_, atol=1e-5)
+    assert Gaussian.fit(points, shares[:, 0]).sigma == pytest.approx(model.sigmas_[0], rel=1e-5)
+
+
+def test_densities_that_underflow_at_size_64():
+    points, labels = clusters(sr.SPD(64), [0.3, 0.31], [20, 21], 0.3)
+    model = RiemannianMixture(2, random_state=0).fit(points)
+    assert model.score_samples(points).max() < -800
+    assert adjusted_rand_score(labels, model.predict(points)) == 1
+    assert_allclose(model.predict_proba(points).sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_an_outlier_does_not_get_sigma_zero(three, copies):
+    points = np.concatenate([three[0][:60], [1e6 * np.eye(4)] * copies])
+    model = RiemannianMixture(2, random_state=0).fit(points)
+    assert_allclose(model.sigmas_, 0.1, rtol=0.1)
+    assert model.weights_.min() == pytest.approx(copies / len(points))
+
+
+@pytest.mark.parametrize("space", [sr.Hyperbolic(3), sr.Siegel(2), sr.Toeplitz(3)], ids=repr)
+def test_other_spaces(space):
+    points, labels = clusters(space, [0.05, 0.1], [20, 30], 0.8)
+    found = RiemannianMixture(2, space=space, random_state=0).fit_predict(points)
+    assert adjusted_rand_score(labels, found) == 1
+    assert BayesClassifier(space=space).fit(points, labels).score(points, labels) == 1
+
+
+def test_the_classifier_is_the_bayes_rule():
+    points, labels = clusters(sr.SPD(3), [0.2, 0.5], [50, 150], 0.05)
+    names = np.array(["rest", "move"])[labels]
+    densities = np.transpose([Gaussian.fit(points[labels == k]).pdf(points) for k in (1, 0)])
+    for priors, expected in [(None, [0.75, 0.25]), ([0.1, 0.9], [0.1, 0.9])]:
+        model = BayesClassifier(priors=priors).fit(points, names)
+        joint = densities * expected
+        assert_allclose(model.predict_proba(points), joint / joint.sum(axis=1, keepdims=True))
+    assert model.classes_.tolist() == ["move", "rest"]
+    assert model.score(points, names) > 0.85
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(points), model.predict(points))
+
+
+def test_a_mixture_for_each_class_solves_what_one_gaussian_cannot():
+    noise = Gaussian(sr.SPD(2), 0.1).rvs(200, rng=0)
+    levels = np.arange(200) % 4
+    points, labels = noise * np.exp(levels)[:, None, None], levels % 2
+    search = GridSearchCV(BayesClassifier(random_state=0), {"n_components": [1, 2]}, cv=2)
+    assert search.fit(points, labels).best_params_ == {"n_components": 2}
+    assert search.best_score_ == 1
+
+
+def test_pipelines_after_pyriemann():
+    estimation = pytest.importorskip("pyriemann.estimation")
+    series, labels = np.random.default_rng(0).normal(size=(60, 4, 200)), np.arange(60) % 2
+    series[labels == 1, 0] *= 2
+    pipeline = make_pipeline(estimation.Covariances(), BayesClassifier())
+    assert is_classifier(pipeline)
+    assert cross_val_score(pipeline, series, labels, cv=3, scoring="roc_auc").min() == 1
+    pipeline = clone(make_pipeline(estimation.Covariances(), RiemannianMixture(2, random_state=0)))
+    assert adjusted_rand_score(labels, pipeline.fit(series).predict(series)) == 1
+
+
+def test_seeds_of_either_kind_repeat(three):
+    for seed in (lambda: 3, lambda: np.random.RandomState(3)):
+        first, second = (RiemannianMixture(4, random_state=seed()).fit(three[0]) for _ in range(2))
+        assert_array_equal(first.means_, second.means_)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda x: RiemannianMixture(0).fit(x), "n_components"),
+        (lambda x: RiemannianMixture(5).fit(x[:5]), "at least 6"),
+        (lambda x: RiemannianMixture(3).fit(x[[0, 1] * 5]), "only 2 of the points are distinct"),
+        (lambda x: RiemannianMixture(tol=-1).fit(x), "tol"),
+        (lambda x: RiemannianMixture().fit(x).predict(x[:, :3, :3]), r"shape \(4, 4\)"),
+        (lambda x: BayesClassifier().fit(x, [0, 1]), "2 labels for 300"),
+        (lambda x: BayesClassifier().fit(x[:4], list("aaab")), "class 'b'"),
+        (lambda x: BayesClassifier(priors=[1]).fit(x[:4], list("aabb")), "priors"),
+    ],
+)
+def test_refusals(three, call, message):
+    with pytest.raises(sr.InputError, match=message):
+        call(three[0])
+
+
+def test_prediction_needs_a_fit(three):
+    with pytest.raises(NotFittedError):
+        BayesClassifier().predict(three[0])
+
+
+def test_only_the_estimators_need_scikit_learn():
+    script = (
+        "import sys; sys.modules['sklearn'] = None; import symriem as sr;"
+        "print(sr.RiemannianGaussian.fit([[[1]], [[2]]]).space); sr.stats.BayesClassifier"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.stdout == "SPD(1)\n"
+    assert "pip install 'symriem[learn]'" in result.stderr
