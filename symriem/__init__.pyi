@@ -1,6 +1,7 @@
 from . import fast as fast
 from . import large_n as large_n
 from . import stats as stats
+from .balls.complex_enclosure import ComplexEnclosure as ComplexEnclosure
 from .balls.enclosure import Enclosure as Enclosure
 from .derivation import derive as derive
 from .errors import ConvergenceError as ConvergenceError
