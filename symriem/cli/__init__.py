@@ -3,6 +3,7 @@
 Each command imports the library inside its function, which keeps ``--help`` quick.
 """
 
+import io
 import sys
 
 import click
@@ -33,6 +34,8 @@ def group() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A failure prints one line and exits with 2; Ctrl-C exits with 130."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Reports have Greek letters, also in a pipe.
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         status = group.main(arguments, prog_name="symriem", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as request:

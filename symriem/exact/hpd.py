@@ -1,9 +1,10 @@
 """Σ (N − k) log(1 − e^(−kσ²)), the non-elementary part of log z for β = 2, at any N."""
 
-from flint import acb, arb, arb_series, fmpq
+from flint import arb, arb_series, fmpq
 
 from symriem.balls.precision import Goal, current_bits, refine, widen, working_precision
 from symriem.balls.rationals import approx_log2
+from symriem.balls.sinhc import sinhc_integrals
 
 
 def log_stieltjes_wigert_product(n: int, variance: fmpq, bits: int) -> arb:
@@ -37,15 +38,21 @@ def euler_maclaurin_sum(n: int, variance: fmpq, *, start: int, terms: int) -> ar
     """
     first, last = (_derivatives(x, variance, 2 * terms) for x in (start, n))
     span = n - start
-    near, far = (acb(arb(-x * variance).exp()) for x in (start, n))
-    integral = ((near.polylog(3) - far.polylog(3)) / variance - span * near.polylog(2)).real
-    total = _head(n, variance, start) + integral / variance + span * first[0] / 2
+    (single, near), (_, far) = (_integrals(x, variance) for x in (start, n))
+    total = _head(n, variance, start) + far - near - span * single + span * first[0] / 2
     for j in range(1, terms + 1):
         odd = 2 * j - 1
         change = odd * (first[odd - 1] - last[odd - 1]) - span * first[odd]
         total += change * fmpq.bernoulli(2 * j) / arb.fac_ui(2 * j)
     variation = span * abs(first[-1]) + 2 * terms * abs(first[-2])
     return widen(total, 4 * variation / (2 * arb.pi()) ** (2 * terms))
+
+
+def _integrals(x: int, variance: fmpq) -> tuple[arb, arb]:
+    """log(1 − exp(−x·variance)) integrated from 0 to x, once and twice."""
+    xi = x * variance
+    (mean, ramp), log = sinhc_integrals(xi), arb(xi).log()
+    return x * (mean - xi / 4 + log - 1), x * x * (ramp - xi / 12 + log / 2 - fmpq(3, 4))
 
 
 def _derivatives(x: int, variance: fmpq, count: int) -> list[arb]:

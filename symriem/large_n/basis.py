@@ -14,6 +14,7 @@ from flint import acb, arb, arb_poly, arb_series, fmpq
 
 from symriem.balls.precision import GUARD_BITS, current_bits, widen, working_precision
 from symriem.balls.rationals import approx_log2
+from symriem.balls.sinhc import sinhc_integrals
 
 _DEGREE_STEP = 8
 _BITS_STEP = 64
@@ -37,30 +38,12 @@ class Basis(NamedTuple):
         return Basis(lambda xi: self.jet(xi / 2), lambda xi: self.slope(xi) / 2)
 
 
-def sinhc_series(xi: fmpq, terms: int) -> tuple[arb, arb]:
-    """∫₀¹ h(uξ) du and ∫₀¹ (1 − u) h(uξ) du for ξ ≤ 1, from `terms` terms of h's series."""
-    square, power, mean, ramp = arb(xi * xi), arb(1), arb(0), arb(0)
-    for k in range(2, 2 * terms + 1, 2):
-        power *= square / (k * (k + 1))
-        term = power * fmpq.bernoulli(k) / k
-        mean += term
-        ramp += term / (k + 2)
-    tail = (xi / (2 * arb.pi())) ** (2 * terms + 2)
-    return widen(mean, tail), widen(ramp, tail)
-
-
 @functools.lru_cache(maxsize=4)
 def _sinhc_jets(xi: fmpq, bits: int) -> tuple[Jet, Jet, Jet]:
     """h(ξ), ∫₀¹ h(uξ) du and ∫₀¹ (1 − u) h(uξ) du."""
     x = arb(xi)
     value = x / 2 + (-(-x).expm1() / x).log()
-    if xi <= 1:
-        mean, ramp = sinhc_series(xi, math.ceil(bits / (5 - 2 * approx_log2(xi))))
-    else:
-        q, log = acb((-x).exp()), x.log()
-        basel = arb.pi() ** 2 / 6
-        mean = x / 4 + (q.polylog(2).real - basel) / x - log + 1
-        ramp = x / 12 + ((arb(3).zeta() - q.polylog(3).real) / x - basel) / x - log / 2 + fmpq(3, 4)
+    mean, ramp = sinhc_integrals(xi)
     rate = x / 2 * (x / 2).coth() - 1
     return Jet(value, rate), Jet(mean, value - mean), Jet(ramp, mean - 2 * ramp)
 

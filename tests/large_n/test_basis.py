@@ -4,6 +4,7 @@ import pytest
 from flint import acb, arb, fmpq
 
 from symriem.balls.precision import working_precision
+from symriem.balls.sinhc import sinhc_series
 from symriem.large_n import basis
 from tests.support import assert_agree
 
@@ -24,7 +25,7 @@ def assert_wide_but_right(rough, fine):
 
 def test_sinhc_series_holds_its_tail():
     with working_precision(200):
-        for rough, fine in zip(*(basis.sinhc_series(fmpq(1), k) for k in (2, 40)), strict=True):
+        for rough, fine in zip(*(sinhc_series(fmpq(1), k) for k in (2, 40)), strict=True):
             assert_wide_but_right(rough, fine)
 
 
