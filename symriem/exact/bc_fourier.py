@@ -10,7 +10,7 @@ import operator
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from flint import arb, arb_mat, arb_poly, fmpq
+from flint import acb, arb, arb_mat, arb_poly, fmpq
 
 from symriem.balls.gram_schmidt import multiply
 from symriem.balls.precision import Goal, check_cost, current_bits, refine, working_precision
@@ -57,6 +57,12 @@ class Basis(NamedTuple):
             yield current
 
 
+def check_grid_cost(bits: int, size: int, cells: int) -> None:
+    """Refuse a `fourier_gram` that is too large."""
+    check_cost(bits + math.ceil(_LOSS_PER_STEP * size), cells * (16 + 2 * size))
+    check_cost(bits, cells * (16 + 4 * size), cells * size * (size + 64))
+
+
 def approx_basis(weight: Weight, size: int) -> Basis:
     """Polynomials p_j that make the w p_j nearly orthonormal. Any others would be as valid."""
     squared = weight.squared()
@@ -96,11 +102,11 @@ def fourier_gram(
         largest = (arb_mat(1, size, [1 / unit] * size) * bounds).entries()
         grid = approx_grid(list(zip(largest, monomials, strict=True)), interpolating=True)
     count, length = grid.cells, grid.cells * grid.step
-    check_cost(bits, count * (count + 4 * size), count**2 * size / 8)
+    check_grid_cost(bits, size, count)
 
     with working_precision(bits + math.ceil(_LOSS_PER_STEP * size)):
         rows = list(basis.rows(*grid.samples(weight)))
-    gram, integrals = _interpolated_gram(rows, length, odd=weight.is_odd)
+    gram, integrals = _interpolated_gram(rows, grid.step, odd=weight.is_odd)
 
     frequency, mirrored = arb.pi() / grid.step, grid.start.is_zero()
     missed = [2 * grid.spectrum(w, frequency, mirrored=mirrored) + grid.tails(w) for w in monomials]
@@ -113,36 +119,33 @@ def fourier_gram(
     return gram + spread + spread.transpose(), list(map(operator.add, integrals, radii))
 
 
-def _interpolated_gram(
-    rows: list[list[arb]], length: arb, *, odd: bool
-) -> tuple[arb_mat, list[arb]]:
+def _spectra(rows: list[list[arb]], *, odd: bool) -> Iterator[list[arb]]:
+    """For each row, 2 Σ row[k] cos(mπ(k + ½)/len(row)) over the modes m; sines if `odd`."""
+    cells = len(rows[0])
+    turns = [acb(fmpq(odd * cells - m, 2 * cells)).exp_pi_i() for m in range(cells)]
+    for k in range(0, len(rows), 2):  # One complex transform serves two rows.
+        pair = rows[k : k + 2]
+        packed = list(map(acb, *pair))
+        image = map(operator.neg, reversed(packed)) if odd else reversed(packed)
+        modes = list(map(operator.mul, acb.dft([*packed, *image]), turns))
+        yield from ([z.real for z in modes], [z.imag for z in modes])[: len(pair)]
+
+
+def _interpolated_gram(rows: list[list[arb]], step: arb, *, odd: bool) -> tuple[arb_mat, list[arb]]:
     """Skew products and integrals of the sine (if `odd`) or cosine series through each row.
 
-    Only an even mode and an odd mode have a skew product other than zero.
+    Only an even mode m and an odd mode n have a skew product. It is 2/(n(m − n)), once the even
+    modes are continued to negative m, so the sum over m is a convolution.
     """
-    count = len(rows[0])
-    half = count // 2
-    wave = arb.sin_pi_fmpq if odd else arb.cos_pi_fmpq
-    table = [wave(fmpq(k, 2 * count)) for k in range(2 * count)]
-    table += [-x for x in table]
-
-    def coefficients(modes: range) -> arb_mat:
-        """count/2 times the coefficients; a mode is even or odd about the middle of the grid."""
-        fold = operator.add if modes.start == odd else operator.sub
-        folded = arb_mat([list(map(fold, row[:half], reversed(row))) for row in rows])
-        waves = [[table[m * k % (4 * count)] for m in modes] for k in range(1, count, 2)]
-        result: arb_mat = multiply(folded, arb_mat(waves))
-        return result
-
-    evens, odds = range(0, count, 2), range(1, count, 2)
-    even_part, odd_part = coefficients(evens), coefficients(odds)
-    if odd:
-        kernel = [[arb(m) / (n * (m * m - n * n)) for n in odds] for m in evens]
-        integrals = odd_part * arb_mat(half, 1, [fmpq(2, n) for n in odds]) * (1 / arb.pi())
-    else:  # The constant mode has half the weight of the others.
-        kernel = [[1 / arb((m * m - n * n) * (1 if m else 2)) for n in odds] for m in evens]
-        integrals = even_part * arb_mat(half, 1, [fmpq(1, 2)] + [0] * (half - 1))
-    unit = length / half
-    product = multiply(multiply(even_part, arb_mat(kernel)), odd_part.transpose())
-    gram = (product - product.transpose()) * (2 * unit / arb.pi()) ** 2
-    return gram, (integrals * unit).entries()
+    half = len(rows[0]) // 2
+    kernel = arb_poly([-1 / arb(2 * d + 1) for d in range(1 - half, 2 * half - 1)])
+    inverses = [1 / arb(n) for n in range(1, 2 * half, 2)]
+    left, right, integrals = [], [], []
+    for modes in _spectra(rows, odd=odd):
+        evens = modes[::2]
+        product = arb_poly([*(-x if odd else x for x in evens[:0:-1]), *evens]) * kernel
+        left.append([product[k] for k in range(2 * half - 2, 3 * half - 2)])
+        right.append(list(map(operator.mul, modes[1::2], inverses)))
+        integrals.append(step * (2 * sum(right[-1]) / arb.pi() if odd else modes[0] / 2))
+    upper = multiply(arb_mat(left), arb_mat(right).transpose())
+    return (upper - upper.transpose()) * (2 * (step / arb.pi()) ** 2), integrals

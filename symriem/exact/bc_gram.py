@@ -22,7 +22,7 @@ def skew_gram(weight: Weight, beta: int, size: int) -> arb_mat:
     """The matrix ⟨u^j, u^k⟩ for j, k < size, at the working precision; β is 1 or 4."""
     if beta == 4:
         return wronskian_gram(moments(weight, max(2 * size - 2, 1)), [arb(1)] * size)
-    scales = [(weight.raised(j).log_scale()).exp() * power_of_two(2 * j) for j in range(size)]
+    scales = [weight.raised(j).log_scale().exp() * power_of_two(2 * j) for j in range(size)]
     rows = zip(expanded_gram(weight, size)[0].tolist(), scales, strict=True)
     return arb_mat([[x * s * t for x, t in zip(row, scales, strict=True)] for row, s in rows])
 

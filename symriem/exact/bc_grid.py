@@ -159,7 +159,9 @@ def approx_grid(majorant: Majorant, *, interpolating: bool) -> Grid:
         while not (interpolating or cut_is_negligible()):
             frequency *= 1.1
         step = ((1 if interpolating else 2) * arb.pi() / frequency).mid()
-        return Grid(start, step, 2 * math.ceil(float((stop - start) / step) / 2), height)
+        cells = math.ceil(float((stop - start) / step))
+    unit = 1 << max(1, cells.bit_length() - 4)  # Fourier transforms like small prime factors.
+    return Grid(start, step, cells + -cells % unit, height)
 
 
 def _approx_window(terms: Majorant, tolerance: arb) -> tuple[arb, arb]:

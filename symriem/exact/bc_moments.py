@@ -11,11 +11,11 @@ from symriem.balls.gaussian import gaussian_multiples
 from symriem.balls.precision import Goal, current_bits, power_of_two, refine, widen
 from symriem.balls.stieltjes import stieltjes_norms
 from symriem.exact.bc_grid import Grid, approx_grid, approx_integral
-from symriem.exact.bc_weight import Weight
+from symriem.exact.bc_weight import Weight, approx_product_time
 
 _MIN_QUADRATURE_ORDER = 64
-_PRODUCTS_PER_FUNCTION = 100
-"""The cost of exp or erf."""
+_PRODUCTS_PER_FUNCTION = 10
+"""The cost of exp and erf at one of many evenly spaced points."""
 
 
 class _Plan(NamedTuple):
@@ -31,15 +31,16 @@ def _plan(weight: Weight, count: int, bits: int) -> _Plan:
     last = weight.raised(count - 1)
     loss = last.approx_exponent_bits() + math.log2(last.top + 1)
     terms = weight.approx_terms(bits)
-    if terms <= weight.top // 2:
-        if terms * count < 4 * last.top + count**2 / 8:
-            products = _PRODUCTS_PER_FUNCTION * (count + terms) + 4 * terms * count
-            return _Plan(_leading_terms, loss, 4 * (count + terms), products)
-    elif weight.order > max(bits, _MIN_QUADRATURE_ORDER) + count:
+    is_far = terms <= weight.top // 2
+    if is_far and terms * count < 4 * last.top + count**2 / 8:
+        products = _PRODUCTS_PER_FUNCTION * (count + terms) + 4 * terms * count
+        return _Plan(_leading_terms, loss, 4 * (count + terms), products)
+    cancelled, products = weight.approx_cancellation(count), _PRODUCTS_PER_FUNCTION * last.top
+    plans = [_Plan(_all_terms, loss + cancelled, 8 * last.top, products + count**2 / 64)]
+    if not is_far and weight.order > max(bits / 2, _MIN_QUADRATURE_ORDER):
         nodes = bits + count
-        return _Plan(moments_on_grid, loss, 3 * nodes, (_PRODUCTS_PER_FUNCTION + count) * nodes)
-    products = _PRODUCTS_PER_FUNCTION * last.top + count**2 // 8
-    return _Plan(_all_terms, loss + weight.approx_cancellation(count), 8 * last.top, products)
+        plans.append(_Plan(moments_on_grid, loss, 3 * nodes, (30 + 1.3 * count) * nodes))
+    return min(plans, key=lambda plan: plan.products * approx_product_time(bits + plan.loss))
 
 
 def moments(weight: Weight, count: int) -> list[arb]:

@@ -88,9 +88,7 @@ def _wave_source(weight: Weight, exponents: range) -> list[list[arb]]:
     around = [_below(masses[0], exponents), *masses]
     masses.pop()
     strips = [2 * m - x - y for x, m, y in zip(around, masses, around[2:], strict=False)]  # 2 d_p
-    reach = 2 + math.sqrt(2 * negligible_exponent() / float(weight.variance))
-    near = range(exponents[0], min(exponents.stop, math.ceil(reach)), 2)
-    terms = _approx_taylor_terms(weight)
+    near, terms = _approx_triangle_size(weight, exponents, current_bits())
     bits = current_bits() + math.ceil(4 * LOG2_E * float(weight.variance))  # The series cancels.
     check_cost(bits, 4 * terms * (len(near) + 4), terms * len(near) * (len(near) + 64))
     with working_precision(bits):
@@ -132,10 +130,19 @@ def triangle_integrals(weight: Weight, exponents: range, terms: int) -> arb_mat:
     return arb_mat(derivatives) * arb_mat(images).transpose() + errors
 
 
-def _approx_taylor_terms(weight: Weight) -> int:
-    """The number of odd derivatives that the triangle needs at the working precision."""
-    square, goal = 4 * float(weight.variance), 2 * negligible_exponent()
-    n = max(math.e * square, 4) + goal
+def _approx_triangle_size(weight: Weight, exponents: range, bits: float) -> tuple[range, int]:
+    """The exponents whose Gaussians reach the triangle, and the terms that its series needs."""
+    square, goal = 4 * float(weight.variance), 2 * bits / LOG2_E
+    reach = math.ceil(2 + 2 * math.sqrt(goal / square))
+    n = math.e * square + goal
     for _ in range(8):  # Newton's method for n log(n/(e·square)) = goal
         n = (n + goal) / math.log(n / square)
-    return max(1, math.ceil(n / 2) - 1)
+    return range(exponents[0], min(exponents.stop, reach), 2), max(1, math.ceil(n / 2) - 1)
+
+
+def approx_triangle_products(weight: Weight, exponents: range, bits: float) -> float:
+    """The products that `wedge_products` spends on the triangle."""
+    if not weight.is_odd or _far_exponent(weight, exponents[0]) > bits / LOG2_E:
+        return 0
+    near, terms = _approx_triangle_size(weight, range(1, exponents.stop, 2), bits)
+    return 0.7 * terms * len(near) * (len(near) + 32)

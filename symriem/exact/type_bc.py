@@ -14,7 +14,7 @@ from symriem.balls.pfaffian import ball_pfaffian
 from symriem.balls.precision import Goal, check_cost, current_bits, refine, working_precision
 from symriem.balls.stieltjes import stieltjes_norms
 from symriem.errors import InputError
-from symriem.exact.bc_fourier import approx_basis, fourier_gram
+from symriem.exact.bc_fourier import approx_basis, check_grid_cost, fourier_gram
 from symriem.exact.bc_gram import (
     approx_gram_loss,
     bordered,
@@ -23,15 +23,15 @@ from symriem.exact.bc_gram import (
     wronskian_gram,
 )
 from symriem.exact.bc_moments import log_integral, moments
-from symriem.exact.bc_wedge import wedge_products
-from symriem.exact.bc_weight import Weight
+from symriem.exact.bc_wedge import approx_triangle_products, wedge_products
+from symriem.exact.bc_weight import Weight, approx_gaussian_loss, approx_product_time
 from symriem.roots import RootData
 
 _BALLS_PER_ENTRY = 8
 _MIN_DERIVATIVE_SIZE = 80
 _MILD_LOSS = 200
 """Below this size or this loss, orthogonal polynomials do not pay for themselves at β = 4."""
-_DERIVATIVE_LOSS_PER_STEP = 2.4
+_DERIVATIVE_LOSS_PER_STEP = 2.6
 
 
 def log_radial(roots: RootData, variance: fmpq, bits: int) -> arb:
@@ -47,24 +47,24 @@ def log_radial(roots: RootData, variance: fmpq, bits: int) -> arb:
     check_cost(bits, _BALLS_PER_ENTRY * size**2, size**3 / 4)
     if roots.beta == 4:
         is_mild = size < _MIN_DERIVATIVE_SIZE or weight.approx_hankel_loss(size) < _MILD_LOSS
-        return (by_wronskians if is_mild else by_derivatives)(roots, variance, bits)
-    return (by_interpolation if _approx_prefers_grid(roots, variance, bits) else by_gaussians)(
-        roots, variance, bits
-    )
+        method = by_wronskians if is_mild else by_derivatives
+    else:
+        method = by_interpolation if _approx_prefers_grid(roots, variance, bits) else by_gaussians
+    return method(roots, variance, bits)
 
 
 def _approx_prefers_grid(roots: RootData, variance: fmpq, bits: int) -> bool:
     """Compare measured models of the time that the two methods for β = 1 take."""
-
-    def product(precision: float) -> float:
-        return 60 + math.pow(precision / 64, 1.6)
-
-    n, precision = roots.n, bits + approx_gram_loss(roots, variance)
-    gaussians = n - 1 + Weight.of(roots, variance).approx_terms(precision)
-    nodes = 2 * n + 0.6 * bits + 16
+    weight, n = Weight.of(roots, variance), roots.n
+    precision = bits + _approx_gaussian_loss(roots, variance)
+    terms = weight.approx_terms(precision)
+    gaussians = n - 1 + terms
     expanding = gaussians**2 * (2 + 0.15 * n) + 12 * n * gaussians + 30 * n * n
-    interpolating = nodes**2 * (2 + 0.06 * n) + 25 * n * nodes
-    return interpolating * product(bits + 64) < expanding * product(precision)
+    exponents = range(max(1, weight.top - 2 * terms), weight.top + 2 * n, 2)
+    expanding += approx_triangle_products(weight, exponents, precision)
+    interpolating = (2 * n + 0.6 * bits + 16) * (120 + 45 * n) + 0.2 * n**3
+    slowdown = approx_product_time(precision) / approx_product_time(bits + 64)
+    return interpolating < expanding * slowdown
 
 
 def _log_product(factors: Iterable[arb]) -> arb:
@@ -117,12 +117,19 @@ def by_gaussians(roots: RootData, variance: fmpq, bits: int) -> arb:
         exponents = range(weight.top, weight.top + 2 * n, 2)
         return scale + _log_pfaffian(wedge_products(weight, exponents), weight.masses(exponents))
 
-    return _refine(compute, roots, variance, bits, approx_gram_loss(roots, variance))
+    return _refine(compute, roots, variance, bits, _approx_gaussian_loss(roots, variance))
+
+
+def _approx_gaussian_loss(roots: RootData, variance: fmpq) -> float:
+    if roots.a + roots.b != 1:
+        return approx_gram_loss(roots, variance)
+    return approx_gaussian_loss(2 * float(variance), 2 * roots.n + 1) + 4 * math.log2(roots.n)
 
 
 def by_interpolation(roots: RootData, variance: fmpq, bits: int) -> arb:
     """log z for β = 1, from nearly orthonormal functions on a grid."""
     weight = Weight.of(roots, variance)
+    check_grid_cost(bits, roots.n, 2 * roots.n + bits // 2)
     basis = approx_basis(weight, roots.n)
     return _refine(
         lambda: _log_pfaffian(*fourier_gram(weight, basis)) - basis.log_leading(),
