@@ -1,7 +1,9 @@
 """Families of spaces indexed by n, under the names that commands and table files use."""
 
+import inspect
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -81,10 +83,19 @@ def as_family(value: Any) -> Callable[[int], Space]:
     if isinstance(value, str):
         return _parse_family(value)
     if callable(value):
+        try:
+            with suppress(ValueError):  # Some built-in functions have no signature.
+                inspect.signature(value).bind(1)
+        except TypeError as error:
+            raise InputError(
+                "space must be a function of n alone, such as "
+                f"lambda n: BlockToeplitz(n, 3): {error}"
+            ) from None
         return lambda n: as_space(value(n))
     if not isinstance(value, Space | RootData) and not hasattr(value, "space"):
         raise InputError(
-            f"space must be a family such as SPD, 'spd' or a function of n, not {describe(value)}"
+            "space must be a family such as SPD, 'spd' or a function of n, or one space such as "
+            f"SPD(3) or derive(algebra), not {describe(value)}"
         )
     return _family_of_one(as_space(value))
 

@@ -76,6 +76,8 @@ def table(
         "t": None if t is None else parse_numbers("--t", t),
         "quantity": [name.strip().replace("-", "_") for name in ",".join(quantity).split(",")],
     }
+    if out == "-":
+        out = None
     if out is not None:
         options.update(out=out, format=format)
     with (
@@ -85,7 +87,8 @@ def table(
     ):
         result = symriem.table(family, **grid, **options, executor=client, progress=progress)
     if out is not None:
-        click.echo(f"{out}: {len(result)} of {len(result) + len(result.failures)} rows", err=True)
+        count = f"{len(result)} of {len(result) + len(result.failures)} rows"
+        click.echo(f"{out}: {count if result.rows else 'not written'}", err=True)
     elif format or not sys.stdout.isatty():
         click.echo(result.render(format or "csv"), nl=False)
     else:

@@ -12,6 +12,7 @@ from symriem.balls.rationals import ends
 from symriem.errors import InputError
 from symriem.families import as_family
 from symriem.reports.check_claims import Claim, Hints, Unreadable, read_claims
+from symriem.reports.check_numbers import FLOAT_DIGITS, SPREADSHEET_DIGITS
 from symriem.reports.table_cells import MAX_TABLE_DIGITS, Cell, approx_seconds, check_workload
 from symriem.reports.table_digits import GUARD_DIGITS, correctly_rounded, leading_place
 from symriem.reports.table_reading import as_path, read_records, read_text
@@ -19,7 +20,6 @@ from symriem.reports.table_workers import Failed, Progress, Workers
 
 Status = Literal["true", "tie", "false", "rounded", "unreadable", "failed"]
 
-_SPREADSHEET_DIGITS, _FLOAT_DIGITS = 15, 17
 _MOST_DIGITS_SHOWN = 60
 _SUMMARIES: dict[Status, str] = {
     "true": "true",
@@ -154,21 +154,23 @@ def _refute(claim: Claim, error: fmpq) -> tuple[Status, str]:
     """Describe a claim whose value is off by about `error`."""
     printed = claim.value
     if _looks_rounded(claim, error):
-        right = min(printed.digits, _SPREADSHEET_DIGITS)
+        right = min(printed.digits, SPREADSHEET_DIGITS)
         return "rounded", f"a spreadsheet or a float has left only about {right} right digits"
+    off = f"the value is off by more than 1e{leading_place(error)}"
+    if claim.radius is not None and error <= printed.half_unit:
+        return "false", f"the radius is too small: {off}"
     if printed.digits > _MOST_DIGITS_SHOWN:
-        return "false", f"the value is off by more than 1e{leading_place(error)}"
-    digits = max(printed.digits, 1 if claim.radius is None else _FLOAT_DIGITS)
+        return "false", off
+    digits = max(printed.digits, 1 if claim.radius is None else FLOAT_DIGITS)
     return "false", f"the true value is {correctly_rounded(claim.cell.enclose, digits)}"
 
 
 def _looks_rounded(claim: Claim, error: fmpq) -> bool:
     """A spreadsheet rounds to the digits that it shows, and cuts or garbles those past 15."""
     printed, radius = claim.value, claim.radius
-    units = abs(printed.value) / fmpq(10) ** printed.place
-    if not units or len(str(units).rstrip("0")) > _FLOAT_DIGITS:
+    if not printed.value or not printed.fits_a_float:
         return False
     if radius is not None and radius < error <= printed.half_unit:
         return True
-    last_kept = fmpq(10) ** (printed.place + printed.digits - _SPREADSHEET_DIGITS)
+    last_kept = fmpq(10) ** (printed.place + printed.digits - SPREADSHEET_DIGITS)
     return bool(error <= last_kept and (radius is None or 2 * radius < last_kept))

@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from decimal import Context, Decimal
 from typing import NamedTuple
 
 from flint import fmpq
@@ -11,13 +12,14 @@ from flint import fmpq
 from symriem.errors import InputError
 from symriem.families import identify
 from symriem.limits import MAX_SIZE, check_choice, check_integer, describe
-from symriem.reports.check_numbers import NumberReader, Printed
+from symriem.reports.check_numbers import SPREADSHEET_DIGITS, NumberReader, Printed
 from symriem.reports.table_cells import Cell, Grid, check_quantity, is_quantity, parameter_text
+from symriem.reports.table_digits import root_text
 from symriem.reports.table_formats import CONVENTION, FORMAT_VERSION, Row
 from symriem.reports.table_reading import Record, check_format, column_name
 from symriem.spaces import Space
 
-_SPREADSHEET_ERROR = fmpq(1, 10**14)
+_SPREADSHEET_ERROR, _FLOAT_ERROR = fmpq(1, 10**14), fmpq(1, 2**52)
 _MIN_LABEL_DIGITS = 3
 
 
@@ -39,7 +41,7 @@ class Unreadable(NamedTuple):
 
 @dataclass(frozen=True)
 class Hints:
-    """What the user says about a file, which counts for more than the file's own columns."""
+    """What the user says about a file. It overrides the columns of other people's tables only."""
 
     family: Callable[[int], Space] | None
     quantity: str | None
@@ -113,6 +115,12 @@ def _claim(record: Record, column: str, hints: Hints, numbers: NumberReader) -> 
     label = (fields["space"], n) if hints.family is None else identify(hints.family(n))
     stated = column if is_quantity(column) else fields.get("quantity", "log_partition")
     quantity = check_quantity(hints.quantity or column_name(stated))
+    if "format" in fields:
+        for name, used in ("space", label[0]), ("quantity", quantity):
+            if column_name(fields.get(name, used)) != column_name(used):
+                raise InputError(
+                    f"the {name} is {describe(fields[name])}, not {used}: leave out --{name}"
+                )
     cell = _locate(Cell(*label, "", quantity), fields, hints, numbers)
     value = numbers.read(column, fields[column])
     radius = numbers.read("radius", fields["radius"]).value if "radius" in fields else None
@@ -125,14 +133,14 @@ def _locate(cell: Cell, fields: dict[str, str], hints: Hints, numbers: NumberRea
     """Give a cell its exact parameter, with which the row's σ and t must agree."""
     grids: list[Grid] = [grid for grid in ("sigma", "t") if fields.get(grid)]
     if fields.get("parameter") and "format" in fields and hints.grid is None:
-        cell = cell._replace(parameter=fields["parameter"].lower())
+        cell = cell._replace(parameter=fields["parameter"].lower().replace(",", "."))
         variance = cell.variance()
         for grid in grids:
             square = variance if grid == "sigma" else (cell.size * variance) ** 2
             if not _is_root(numbers.read(grid, fields[grid]), square):
                 raise InputError(
-                    f"{grid} is {describe(fields[grid])}, but the parameter is {cell.parameter}: "
-                    "one was edited, or rounded by a spreadsheet"
+                    f"{grid} is {describe(fields[grid])}, but n is {cell.n} and the parameter is "
+                    f"{cell.parameter}: one was edited, or rounded by a spreadsheet"
                 )
         return cell
     cells = [
@@ -154,10 +162,17 @@ def _parameter(grid: Grid, text: str, numbers: NumberReader) -> str:
 
 
 def _is_root(label: Printed, square: fmpq) -> bool:
-    """Whether a label is the root of `square`, perhaps as a spreadsheet has rounded it."""
-    error = label.value * _SPREADSHEET_ERROR
-    if label.digits >= _MIN_LABEL_DIGITS:
-        error = max(error, label.half_unit)
-    return bool(
-        label.value > 0 and (label.value - error) ** 2 <= square <= (label.value + error) ** 2
-    )
+    """Whether a label is the root of `square`, perhaps as a spreadsheet or a float has left it."""
+    if label.value <= 0:
+        return False
+
+    def is_within(error: fmpq) -> bool:
+        return bool((label.value - error) ** 2 <= square <= (label.value + error) ** 2)
+
+    if is_within(label.half_unit if label.digits >= _MIN_LABEL_DIGITS else fmpq(0)):
+        return True
+    # Digits past the 15th may be cut or garbled, but a root that has none stays as it is.
+    root = Decimal(root_text(square, 2 * SPREADSHEET_DIGITS))
+    is_long = Context(SPREADSHEET_DIGITS).plus(root) != root
+    share = _SPREADSHEET_ERROR if is_long else _FLOAT_ERROR
+    return label.fits_a_float and is_within(label.value * share)

@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from symriem.balls.rationals import dyadic
 from symriem.errors import InputError
 from symriem.limits import describe
 from symriem.parameters import parse_rational
 
+SPREADSHEET_DIGITS, FLOAT_DIGITS = 15, 17
+_FLOAT_BITS = 53
 _NUMBER = re.compile(
     r"(?P<sign>[+-]?)(?=[.,]?[0-9])"
     r"(?P<whole>[0-9]*|[1-9][0-9]{0,2}(?P<group>[.,])[0-9]{3}(?:(?P=group)[0-9]{3})*)"
@@ -32,6 +35,16 @@ class Printed(NamedTuple):
     def half_unit(self) -> fmpq:
         """How far a value that rounds to this one can be."""
         return fmpq(10) ** self.place / 2
+
+    @property
+    def fits_a_float(self) -> bool:
+        """Whether a float could print so: briefly, or at length as `numpy.savetxt` does."""
+        size = abs(self.value)
+        if len(str(size / fmpq(10) ** self.place).rstrip("0")) <= FLOAT_DIGITS:
+            return True
+        exponent = size.p.bit_length() - size.q.bit_length()
+        unit = dyadic(1, exponent + (size >= dyadic(1, exponent)) - _FLOAT_BITS)
+        return bool(abs((size / unit + fmpq(1, 2)).floor() * unit - size) <= self.half_unit)
 
 
 def _tidy(text: str) -> str:

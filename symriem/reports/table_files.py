@@ -120,7 +120,10 @@ class TableFile:
             records = read_records(text) if CONVENTION in text else []
             rows = [row for record in records if (row := self._own_row(record.fields))]
         if WRITERS[self._format](rows) != text:
-            raise InputError(f"{self._path} exists and is not a part of this table: {_ADVICE}")
+            raise InputError(
+                f"{self._path} exists, and is not a part of this table or has been edited: "
+                f"{_ADVICE}"
+            )
         self.finished.update((row.cell, row) for row in rows)
 
     def _without_torn_row(self, text: str) -> str:

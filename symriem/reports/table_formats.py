@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -16,7 +17,13 @@ BANNER = re.compile(
     r"symriem table: format (?P<format>[^,]+)(, version (?P<symriem_version>[^,]+), "
     r"convention (?P<convention>[^,]+))?"
 )
+LATEX_HEADING = re.compile(
+    r"\\multicolumn\{\d\}\{l\}\{(?:space (?P<space>[^,}]+))?(?:, )?"
+    r"(?:quantity (?P<quantity>[^,}]+))?\}"
+)
 _EXTRA_LABEL_DIGITS = 16
+_PAGE_ROWS, _PAGE_CHARACTERS = 40, 60
+"""What a page of LaTeX's article class holds."""
 
 
 class Row(NamedTuple):
@@ -31,6 +38,7 @@ class Row(NamedTuple):
     radius: str
     digits: int
     parameter: str
+    checksum: int
     format: int
     symriem_version: str
     convention: str
@@ -48,7 +56,8 @@ def make_row(cell: Cell, digits: int, value: str, version: str = symriem.__versi
         root_text(square, digits + _EXTRA_LABEL_DIGITS)
         for square in (variance, (cell.size * variance) ** 2)
     )
-    claim = cell.quantity, value, half_unit(value), digits, cell.parameter
+    checksum = zlib.crc32(",".join(map(str, (*cell, digits, value))).encode())
+    claim = cell.quantity, value, half_unit(value), digits, cell.parameter, checksum
     return Row(cell.space, cell.n, sigma, t, *claim, FORMAT_VERSION, version, CONVENTION)
 
 
@@ -72,9 +81,11 @@ def _versions(rows: Sequence[Row]) -> str:
 
 
 def _banner(rows: Sequence[Row]) -> str:
+    checksum = sum(row.checksum for row in rows) % 2**32
     return (
         f"symriem table: format {FORMAT_VERSION}, version {_versions(rows)}, "
-        f"convention {CONVENTION}" + (f", digits {rows[0].digits}" if rows else "")
+        f"convention {CONVENTION}"
+        + (f", digits {rows[0].digits}, checksum {checksum}" if rows else "")
     )
 
 
@@ -101,13 +112,29 @@ def _latex(rows: Sequence[Row]) -> str:
         text = re.sub(r"e\+?(-?\d+)", r" \\times 10^{\1}", text)
         return "$" + re.sub(r"sqrt\((.*)\)", r"\\sqrt{\1}", text) + "$"
 
-    header, *body = _printed_columns(rows)
-    header[1:3] = "$n$", "$t$" if header[2] == "t" else r"$\sigma$"
-    styles = name, number, number, name, number, number
-    cells = [[style(text) for style, text in zip(styles, line, strict=True)] for line in body]
-    top, *lines = (" & ".join(line) + r" \\" for line in [header, *cells])
-    start, end = (r"\begin{tabular}{lrrlrr}", r"\toprule"), (r"\bottomrule", r"\end{tabular}")
-    return "\n".join([f"% {_banner(rows)}", *start, top, r"\midrule", *lines, *end, ""])
+    # A space or quantity that all rows share is named once, which leaves room for the digits.
+    columns, shared, sides, width = [], [], "", 0
+    for title, *cells in zip(*_printed_columns(rows), strict=True):
+        is_name = title in ("space", "quantity")
+        if is_name and len(set(cells)) == 1:
+            shared.append(f"{title} {name(cells[0])}")
+            continue
+        title = {"n": "$n$", "t": "$t$", "sigma": r"$\sigma$"}.get(title, title)
+        columns.append([title, *map(name if is_name else number, cells)])
+        sides += "l" if is_name else "r"
+        width += max(map(len, cells), default=0)
+    top, *body = (" & ".join(line) + r" \\" for line in zip(*columns, strict=True))
+    heading = [rf"\multicolumn{{{len(sides)}}}{{l}}{{{', '.join(shared)}}} \\"] if shared else []
+    head = [*heading, r"\toprule", top, r"\midrule"]
+    if len(rows) > _PAGE_ROWS:
+        kind, lines = "longtable", [*head, r"\endhead", r"\bottomrule", r"\endfoot", *body]
+    else:
+        kind, lines = "tabular", [*head, *body, r"\bottomrule"]
+    lines = [rf"\begin{{{kind}}}{{{sides}}}", *lines, rf"\end{{{kind}}}"]
+    if width > _PAGE_CHARACTERS:
+        lines = [r"\begingroup\scriptsize", *lines, r"\endgroup"]
+    packages = "booktabs,longtable" if kind == "longtable" else "booktabs"
+    return "\n".join([f"% {_banner(rows)}", rf"% Needs \usepackage{{{packages}}}", *lines, ""])
 
 
 def aligned_text(rows: Sequence[Row]) -> str:

@@ -12,13 +12,17 @@ from typing import Any, NamedTuple
 from symriem.errors import InputError
 from symriem.limits import describe
 from symriem.reports.table_cells import check_workload
-from symriem.reports.table_formats import BANNER, FORMAT_VERSION
+from symriem.reports.table_formats import BANNER, FORMAT_VERSION, LATEX_HEADING
 
 _Splitter = Callable[[str], list[str]]
 
 _SYNONYMS = {"σ": "sigma", "size": "n", "values": "value"}
 _MENTIONS_N = re.compile(r"\b(n|size)\b", re.IGNORECASE)
-_LATEX_MARKUP = re.compile(r"\\(?:text\w*|math\w*|num|\w+rule|hline)\b|\\\\|\\[,; ]|[${}]")
+_LATEX_MARKUP = re.compile(
+    r"\\(?:begin|end)(?:\{[^{}]*\})+|\\(?:text\w*|math\w*|num|\w+rule|hline)\b|\\\\|\\[,; ]|[${}]"
+)
+_COMMENT = re.compile(r"%|#(?!N/A|[A-Z/0]+[!?])")
+"""A spreadsheet's #REF! or #N/A starts no comment."""
 
 
 class Record(NamedTuple):
@@ -31,7 +35,7 @@ class Record(NamedTuple):
 
 def as_path(name: str, value: Any) -> Path:
     """A user's path, or an InputError."""
-    if not isinstance(value, str | os.PathLike) or not os.fspath(value):
+    if not isinstance(value, str | os.PathLike) or not os.fspath(value) or "\0" in str(value):
         raise InputError(f"{name} must be the path of a file, not {describe(value)}")
     return Path(os.path.expanduser(value))
 
@@ -152,16 +156,23 @@ def _line_records(lines: list[str], splitters: list[_Splitter]) -> Iterator[Reco
             shared = {name: text.strip() for name, text in banner.groupdict().items() if text}
             check_format(shared)
             continue
+        if heading := LATEX_HEADING.match(line.replace(r"\_", "_")):
+            shared |= {name: text for name, text in heading.groupdict().items() if text}
+            continue
         record = header.read(line, number)
-        has_size = record.fields["n"].isdigit()
+        has_size = record.fields["n"][:1].isdigit()
         if not has_size and (found := _find_header(line, splitters)):
             header, in_title = found, False
         # Sorting in a spreadsheet can leave whole rows above the header.
-        elif (has_size and all(record.fields.values())) if in_title else not _is_note(line):
+        elif not _is_note(line) and (not in_title or (has_size and _has_point(record))):
             yield record._replace(fields=shared | record.fields)
+
+
+def _has_point(record: Record) -> bool:
+    return any(re.match(r"[.,]?\d", record.fields.get(grid, "")) for grid in ("sigma", "t"))
 
 
 def _is_note(line: str) -> bool:
     """Whether a line cannot be a row: a comment, a LaTeX command, or text with no digit."""
     is_command = line.startswith("\\") and "&" not in line
-    return is_command or line.startswith(("#", "%")) or not re.search(r"\d", line)
+    return is_command or bool(_COMMENT.match(line)) or not re.search(r"\d", line)

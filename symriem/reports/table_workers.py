@@ -39,6 +39,10 @@ class Workers:
 
     def __init__(self, jobs: int, executor: Any, progress: Progress | None) -> None:
         self._jobs, self._progress = check_integer("jobs", jobs, 1, MAX_JOBS), progress
+        if progress is not None and not callable(progress):
+            raise InputError(
+                f"progress must be a function of done and total, not {describe(progress)}"
+            )
         self._client = executor if hasattr(executor, "get_executor") else None
         if self._client is not None:
             executor = executor.get_executor(pure=False)

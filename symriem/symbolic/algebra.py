@@ -94,7 +94,13 @@ def _apply(involution: Any, algebra: MatrixSpan) -> list[linear.Row]:
     field, images = algebra.field, []
     for row in algebra.basis:
         matrix = from_real({j: field.number(x) for j, x in row.items()}, algebra.size)
-        image = to_real(read_matrix("the result of involution", involution(matrix), matrix.rows))
+        try:
+            result = involution(matrix)
+        except (AttributeError, TypeError) as error:
+            raise InputError(
+                f"involution must take a SymPy matrix, as lambda X: -X.H does: {error}"
+            ) from error
+        image = to_real(read_matrix("the result of involution", result, matrix.rows))
         if not all(map(field.holds, image.values())):
             raise InputError(
                 "the result of involution has a square root that the basis lacks: leave it out"

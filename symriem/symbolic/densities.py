@@ -1,6 +1,7 @@
 """Radial coordinates, the positive roots in them, and the volume density."""
 
 import bisect
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence, ValuesView
@@ -25,7 +26,7 @@ def single_roots(roots: RootData, r: Any) -> dict[Any, int]:
 
 def pair_roots(roots: RootData, lower: Any, upper: Any) -> dict[Any, int]:
     """The positive roots in two coordinates, with their multiplicities."""
-    forms = [(upper - lower) / 2] if roots.type == "A" else [upper - lower, upper + lower]
+    forms = [upper / 2 - lower / 2] if roots.type == "A" else [upper - lower, upper + lower]
     return dict.fromkeys(forms, roots.beta)
 
 
@@ -33,6 +34,11 @@ def density(roots: Mapping[Any, int], compact: bool = False) -> Any:
     """∏ sinh(α)^m. In the compact dual ad(H) has the eigenvalues iα, which makes it ∏ sin(α)^m."""
     unit = sympy.I if compact else 1
     return sympy.Mul(*((sympy.sinh(unit * root) / unit) ** m for root, m in roots.items()))
+
+
+@functools.lru_cache(maxsize=4096)
+def _indexed(letter: str, index: Any) -> Any:
+    return sympy.IndexedBase(letter, **_ASSUMPTIONS[letter])[index]
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,7 @@ class Chart:
         """r1, r2, … if products are written out; otherwise r[1], r[2], …."""
         if self.is_written_out:
             return sympy.Symbol(f"{letter}{index}", **_ASSUMPTIONS[letter])
-        return sympy.IndexedBase(letter, **_ASSUMPTIONS[letter])[index]
+        return _indexed(letter, index)
 
     def product(self, letter: str, body: Callable[..., Any], arity: int) -> Any:
         """The product of `body` over the coordinates (`arity` 1) or their ordered pairs (2)."""
@@ -147,7 +153,8 @@ class PositiveRoots(Mapping[Any, int]):
             position = bisect.bisect_left(self._charts, indices[0], key=lambda chart: chart.offset)
             chart = self._charts[position - 1]
             if all(k in chart.indices for k in indices):
-                return chart.roots_in(indices)[sympy.expand_mul(root)]
+                roots = chart.roots_in(indices)
+                return roots.get(root) or roots[sympy.expand_mul(root)]
         raise KeyError(root)
 
     def values(self) -> ValuesView[int]:

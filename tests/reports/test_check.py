@@ -39,7 +39,9 @@ def nudged(value):
     return value[:-1] + ("1" if value[-1] == "0" else str(int(value[-1]) - 1))
 
 
-@pytest.mark.parametrize(("suffix", "rows"), [("csv", 10), ("json", 8), ("tex", 6), ("md", 4)])
+@pytest.mark.parametrize(
+    ("suffix", "rows"), [("csv", 10), ("json", 8), ("tex", 6), ("long.tex", 41), ("md", 4)]
+)
 def test_files_of_format_1_open_whole(suffix, rows):
     """The files are frozen: every later release must read them as they are."""
     assert statuses(sr.check(FROZEN / f"table.{suffix}")) == ["true"] * rows
@@ -61,7 +63,7 @@ def test_a_wrong_last_digit_is_named(format, tmp_path, capsys):
     assert run_command(capsys, "check", path)[:2] == (0, "Passed (log_partition): 2 true.\n")
     path.write_text(edited(value=nudged).render(format))
     status, output, _ = run_command(capsys, "check", path)
-    place = {"csv": "line 3", "json": "row 2", "latex": "line 7", "markdown": "line 6"}[format]
+    place = {"csv": "line 3", "json": "row 2", "latex": "line 9", "markdown": "line 6"}[format]
     assert status == 1
     assert output.startswith(f"{place}: false: log_partition of spd at n=3, t=0.7: ")
     assert edited().rows[1].value in output
@@ -83,7 +85,14 @@ def test_a_wrong_last_digit_is_named(format, tmp_path, capsys):
         ({"value": lambda value: Context(15, ROUND_DOWN).plus(Decimal(value))}, "rounded"),
         ({"sigma": lambda sigma: f"{float(sigma):.9g}"}, "true"),
         ({"sigma": lambda _: "0.5"}, "unreadable"),
+        ({"sigma": lambda sigma: Context(15, ROUND_DOWN).plus(Decimal(sigma))}, "true"),
+        ({"sigma": lambda sigma: sigma[:25] + "123456"}, "unreadable"),
         ({"t": lambda _: "0.8"}, "unreadable"),
+        ({"t": lambda _: "0.700000000000001"}, "unreadable"),
+        ({"t": lambda _: "0.7000000000000000000001"}, "unreadable"),
+        ({"t": lambda _: f"{0.7:.18e}"}, "true"),
+        ({"value": lambda value: f"{float(value):.18e}"}, "rounded"),
+        ({"space": lambda _: "#REF!"}, "unreadable"),
         ({"space": lambda _: "hpd"}, "false"),
         ({"space": lambda _: "print(1)"}, "unreadable"),
         ({"parameter": lambda _: "t=2**3"}, "unreadable"),
@@ -97,6 +106,31 @@ def test_edited_rows(changes, status, check_text):
     assert statuses(report) == ["true", status]
     assert bool(report) == report.ok == (status == "true")
     assert pickle.loads(pickle.dumps(report)) == report
+
+
+def test_a_radius_that_is_too_small_is_named_as_the_cause(check_text):
+    (problem,) = check_text(edited(radius=lambda _: "1e-50").render()).problems
+    assert "radius is too small" in problem.detail
+
+
+@pytest.mark.parametrize(("name", "text"), [("space", "hpd"), ("quantity", "entropy")])
+def test_an_option_cannot_hide_what_a_row_of_ours_claims(name, text, check_text):
+    table = edited(**{name: lambda _: text}).render()
+    assert statuses(check_text(table, "SPD", quantity="log_partition")) == ["true", "unreadable"]
+
+
+def test_our_table_with_every_point_turned_into_a_comma(check_text):
+    assert statuses(check_text(european(edited().render()))) == ["true"] * 2
+
+
+def test_a_row_sorted_above_the_header_is_checked_despite_an_empty_cell(check_text):
+    text = "2026,,,\n1.0,1,9.9,\nn,sigma,value,remark\n1,1,0.92,\n"
+    assert statuses(check_text(text, "spd")) == ["false", "true"]
+
+
+def test_latex_rows_may_share_a_line_with_their_environment(check_text):
+    text = r"\begin{tabular}{rrr} $N$ & $\sigma$ & $\log Z$ \\" + "\n1 & 1 & 0.92 \\end{tabular}"
+    assert statuses(check_text(text, "spd")) == ["true"]
 
 
 def test_a_torn_row_is_not_taken_for_a_value(check_text):

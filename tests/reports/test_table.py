@@ -4,6 +4,7 @@ import json
 import pickle
 import sys
 import tracemalloc
+import zlib
 from decimal import Context, Decimal
 from fractions import Fraction
 
@@ -239,3 +240,21 @@ def test_work_and_memory_grow_linearly(tmp_path, monkeypatch):
     measure(10)
     for small, large in zip(measure(10**3), measure(10**4), strict=True):
         assert large < 12 * small
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"progress": True}, "progress must be"),
+        ({"space": sr.BlockToeplitz}, "n alone.*blocks"),
+        ({"out": "a\0.csv"}, "out must be"),
+    ],
+)
+def test_arguments_of_the_wrong_kind_are_named(options, cause):
+    with pytest.raises(sr.InputError, match=cause):
+        sr.table(**{"space": sr.SPD, "n": 2, "sigma": 1} | options)
+
+
+def test_the_checksum_is_as_specified():
+    (row,) = sr.table("spd", 3, t="1/3", digits=8)
+    assert row.checksum == zlib.crc32(b"spd,3,t=1/3,log_partition,8,-1.0083099")

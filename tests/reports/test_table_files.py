@@ -121,6 +121,40 @@ def test_an_unrelated_file_is_replaced_only_when_asked(name, content, tmp_path):
     assert contents(tmp_path) == {"t.csv": text}
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_an_edited_value_is_never_taken_over(suffix, tmp_path):
+    out, journal = tmp_path / f"t.{suffix}", tmp_path / f"t.{suffix}.partial"
+    table = sr.table(**GRID)
+    value = table.rows[2].value
+    wrong = value[:3] + str(9 - int(value[3])) + value[4:]
+    journal.write_text(table.render().replace(value, wrong))
+    assert sr.table(**GRID, out=out) == table
+    out.write_text(out.read_text().replace(value, wrong))
+    with pytest.raises(sr.InputError, match="edited"):
+        sr.table(**GRID, out=out)
+    assert wrong in out.read_text()
+
+
+@pytest.mark.parametrize("digits", [8, 60])
+def test_a_latex_table_longer_than_a_page_breaks_and_resumes(digits, tmp_path, computed):
+    out = tmp_path / "t.tex"
+    for last, kind in (40, "tabular"), (41, "longtable"), (42, "longtable"):
+        sr.table("hpd:unit_det", range(1, last + 1), t=1, digits=digits, out=out)
+        assert rf"\begin{{{kind}}}{{rrrr}}" in out.read_text()
+    assert sum(cell.n == 2 for cell in computed) == 1
+    assert (r"\scriptsize" in out.read_text()) == (digits == 60)
+    assert len(sr.check(out).verdicts) == 42
+    assert sr.check(out)
+
+
+def test_the_command_names_only_a_file_that_it_wrote(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    command = "table", "spd", "--t", 1, "--n"
+    assert run_command(capsys, *command, 2, "-o", "-") == run_command(capsys, *command, 2)
+    assert "t.csv: not written" in run_command(capsys, *command, 10**6, "-o", "t.csv")[2]
+    assert not contents(tmp_path)
+
+
 def test_overwriting_keeps_the_old_file_until_the_end_and_resumes(tmp_path, computed):
     out = tmp_path / "t.csv"
     out.write_text("old")

@@ -283,3 +283,8 @@ def test_the_command(capsys):
     assert r"\prod_{i<j} \sinh" in latex
     status, text, error = run_command(capsys, "derive", "BDI", "--n", 3, "--q", 2)
     assert (status, text, error.count("\n")) == (2, "", 1)
+
+
+def test_an_involution_written_for_numpy_is_explained():
+    with pytest.raises(sr.InputError, match="must take a SymPy matrix"):
+        sr.LieAlgebra([[[1]]], lambda x: -x.conj().T)
