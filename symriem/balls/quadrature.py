@@ -11,10 +11,17 @@ def integrate(integrand: Callable[[acb, bool], acb], lower: arb, upper: arb) -> 
     When its second argument is true, `integrand` must be finite only on balls on which it is
     holomorphic.
     """
-    try:
-        return acb.integral(integrand, lower, upper, abs_tol=arb(0), eval_limit=10**7).real
-    except SystemError as wrapper:  # FLINT reports Ctrl-C and other exceptions in this form.
-        cause: BaseException = wrapper
-        while isinstance(cause, SystemError) and cause.__cause__:
-            cause = cause.__cause__
-        raise cause from None
+    errors: list[BaseException] = []
+
+    def guarded(z: acb, analytic: bool) -> acb:
+        # FLINT would go on calling after an exception, Ctrl-C included. Zeros end it at once.
+        try:
+            return acb(0) if errors else integrand(z, analytic)
+        except BaseException as error:
+            errors.append(error)
+            return acb(0)
+
+    value = acb.integral(guarded, lower, upper, abs_tol=arb(0), eval_limit=10**6)
+    if errors:
+        raise errors[0]
+    return value.real

@@ -6,7 +6,9 @@ docs/certificates.md, "Master fields".
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from flint import acb, arb, fmpq
 
@@ -154,13 +156,25 @@ class _Curved(_ClosedForm):
     def _even_density(self, s: arb, xi: arb) -> arb:
         return self._phase(s, xi) / (arb.pi() * xi)
 
+    def _normalised(self, integral: Callable[[arb], arb], xi: arb) -> arb:
+        """Divide by πξ an integral of the phase, which rises with ξ: a ball's ends suffice."""
+        total = integral(xi) if self._is_exact else integral(xi.lower()).union(integral(xi.upper()))
+        return total / (arb.pi() * xi)
+
     def _lower_tail(self, s: arb, xi: arb) -> arb:
+        return self._normalised(partial(self._phase_below, s), xi)
+
+    def _positive_moment(self, k: int, xi: arb) -> arb:
+        mean = self._normalised(partial(self._phase_moment, k), xi)
+        return mean if self._is_folded else mean * (k * self._shift()).exp()
+
+    def _phase_below(self, s: arb, xi: arb) -> arb:
         phase = self._phase(s, xi)
         z = acb((s + xi) / 2, phase).exp()
         dilogarithms = z.polylog(2) - (z * (-xi).exp()).polylog(2)
-        return (phase * (s + xi) / 2 + dilogarithms.imag) / (arb.pi() * xi)
+        return phase * (s + xi) / 2 + dilogarithms.imag
 
-    def _positive_moment(self, k: int, xi: arb) -> arb:
+    def _phase_moment(self, k: int, xi: arb) -> arb:
         edge, damping = self._edge(xi), (-xi / 2).exp()
 
         def power(s: acb) -> acb:
@@ -181,8 +195,7 @@ class _Curved(_ClosedForm):
                 return acb(arb.nan())
             return v * power(s) * tangent.atan()
 
-        mean = 4 * integrate(integrand, arb(0), edge.sqrt()) / (arb.pi() * xi)
-        return mean if self._is_folded else mean * (k * self._shift()).exp()
+        return 4 * integrate(integrand, arb(0), edge.sqrt())
 
     def _curvature_energy(self, bits: int) -> arb:
         stretch, f0 = xi_per_t(self.roots), coefficient(self.roots, 0)

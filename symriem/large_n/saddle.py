@@ -12,7 +12,7 @@ from flint import arb
 
 from symriem.balls.enclosure import Enclosure
 from symriem.balls.precision import PrecisionLoss, widen, working_precision
-from symriem.errors import ConvergenceError
+from symriem.errors import ConvergenceError, InputError
 from symriem.large_n.saddle_cut import Cut
 from symriem.large_n.saddle_guess import (
     Guess,
@@ -134,6 +134,9 @@ def _search(potential: Potential) -> tuple[Cut, tuple[arb | None, arb | None]]:
             if not any(map(guess.is_close, tried)):
                 tried.append(guess)
                 return cut, prove_equilibrium(cut)
+        except InputError:
+            if not reasons:  # Otherwise this was only a guess at where the support may be.
+                raise
         except (Refuted, PrecisionLoss) as failure:
             reasons.append(f"on [{show(guess.ends[0])}, {show(guess.ends[1])}] {failure}")
             if spacings is _SPACINGS and any(potential.domain):

@@ -161,7 +161,7 @@ class MasterField(ABC):
         lower, upper = map(float, self.support)
         if not (math.isfinite(upper - lower) and lower < upper):
             raise InputError("the support is too wide or too narrow to plot in floating point")
-        decades = 0 < 1000 * lower < upper
+        decades = 0 < 100 * lower < upper
         first, last = (math.log(lower), math.log(upper)) if decades else (lower, upper)
         angles = ((j + 0.5) * math.pi / _PLOT_POINTS for j in range(_PLOT_POINTS))
         points = [first + (last - first) * math.sin(angle / 2) ** 2 for angle in angles]
@@ -171,8 +171,9 @@ class MasterField(ABC):
         ax = plt.subplots()[1] if ax is None else ax
         (ax.loglog if decades else ax.plot)(points, values)
         if not decades:
-            # The pole at a hard edge would flatten the rest of the curve.
-            top = min(max(values), 3 * sorted(values)[_PLOT_POINTS * 3 // 4])
+            top = max(values)
+            if "hard" in self.edges:  # A pole would flatten the rest of the curve.
+                top = min(top, 3 * sorted(values)[_PLOT_POINTS * 3 // 4])
             ax.set_ylim(0, max(1.05 * top, ax.get_ylim()[1] if len(ax.lines) > 1 else 0))
         ax.set(xlabel=self._label, ylabel="density")
         return ax

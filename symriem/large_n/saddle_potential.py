@@ -1,5 +1,6 @@
 """A user's potential, checked and compiled."""
 
+import numbers
 from typing import Any
 
 import sympy
@@ -47,7 +48,8 @@ def _parse_coupling(name: str, value: Number) -> Real:
 
 
 def _parse_end(value: Any, side: int) -> Real | None:
-    if value is None or str(value).lstrip("+") in (("-inf", "-oo"), ("inf", "oo"))[side]:
+    text = "" if isinstance(value, numbers.Rational) else str(value).lstrip("+")
+    if text in (("-inf", "-oo"), ("inf", "oo"))[side]:
         return None
     end = parse_real("each end of domain", value)
     if end.is_ball:
