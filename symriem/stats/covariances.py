@@ -25,8 +25,10 @@ from symriem.stats.arrays import (
 _PROJECT = "project onto the common range (sr.stats.project_to_range, or --project)"
 _SHRINK = "apply shrinkage (sr.stats.shrink, or --shrink 0.01)"
 
-AVERAGE_REFERENCE_LEVEL = 1e-10
-"""The share of the power that re-referencing in float32 can leave in the sum of the channels."""
+# Re-referencing in float32 leaves a little power in the sum of the channels, and more if they
+# have offsets. Below these shares, of one matrix or of every matrix, it is taken for rounding.
+_RESIDUE_IN_ONE = 1e-10
+_RESIDUE_IN_ALL = 1e-6
 
 
 class Correlations(NamedTuple):
@@ -93,7 +95,7 @@ def correlations(values: Any, noun: str = "matrix") -> Correlations:
 def cholesky_factors(data: Correlations, noun: str = "matrix") -> Array:
     """Lower-triangular L with L L† equal to each matrix, or an InputError with the remedy."""
     size = data.matrices.shape[-1]
-    referenced = _is_average_referenced(data)
+    referenced = is_average_referenced(data)
     try:
         np.linalg.cholesky(data.matrices - data.rank_tolerance * np.eye(size))
     except np.linalg.LinAlgError:
@@ -159,12 +161,16 @@ def _flat_channels(deviations: Array, scaled: Array, epsilon: float) -> Array:
     return flat
 
 
-def _is_average_referenced(data: Correlations) -> Array:
+def is_average_referenced(data: Correlations) -> Array:
+    """For each matrix, whether its channels, three or more, sum to zero."""
     largest = data.deviations.max(axis=-1, keepdims=True)
     units = data.deviations / np.where(largest > 0, largest, 1)
-    power_of_sum = np.einsum("...i,...ij,...j->...", units, data.matrices.real, units)
-    small: Array = np.abs(power_of_sum) < AVERAGE_REFERENCE_LEVEL * (units**2).sum(axis=-1)
-    return small if units.shape[-1] > 2 else np.zeros_like(small)
+    power_of_sum = np.abs(np.einsum("...i,...ij,...j->...", units, data.matrices.real, units))
+    power = (units**2).sum(axis=-1) * (units.shape[-1] > 2)
+    small: Array = power_of_sum < _RESIDUE_IN_ALL * power
+    if small.size < 2 or not small.all():
+        small = power_of_sum < _RESIDUE_IN_ONE * power
+    return small
 
 
 def _diagnose(data: Correlations, referenced: Array, noun: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from symriem.errors import InputError
-from symriem.stats.arrays import EPSILON, Array, adjoint, largest_entry
+from symriem.stats.arrays import EPSILON, Array, adjoint, from_spectrum, largest_entry
 
 # Ranges of log-eigenvalues. The error of `eigh` is ε·e^range and that of `svd` is ε·e^(range/2).
 _EIGH_RANGE = 10.0
@@ -92,8 +92,8 @@ def _graded_svd(columns: Array, scales: Array) -> tuple[Array, Array]:
     span = scales[0] - scales[-1]
     if span <= _WINDOW:
         middle = scales[0] - span / 2
-        singular, left = _relative_svd(columns * np.exp(scales - middle))
-        return np.log(singular) + middle, left
+        logs, left = _jacobi_svd(columns * np.exp(scales - middle))
+        return logs + middle, left
     unitary, triangle = np.linalg.qr(columns)
     cut = 1 + np.argmin(np.diff(np.clip(scales, scales[-1] + span / 3, scales[0] - span / 3)))
     end = np.sum(scales >= scales[cut - 1] - _MARGIN)
@@ -106,16 +106,20 @@ def _graded_svd(columns: Array, scales: Array) -> tuple[Array, Array]:
     return np.concatenate([high[:cut], low[cut - start :]]), left
 
 
-def _relative_svd(matrix: Array) -> tuple[Array, Array]:
-    """Singular values and left vectors whose accuracy survives any scaling of rows or columns.
+def _jacobi_svd(matrix: Array) -> tuple[Array, Array]:
+    """Log singular values and left vectors, accurate under any scaling of rows or columns."""
+    from scipy.linalg.lapack import dgejsv
 
-    Sorted rows and a pivoted QR grade the matrix, and QR iteration respects the grading.
-    """
-    from scipy.linalg import qr, svd
-
-    order = np.argsort(-np.abs(matrix).max(axis=1))
-    unitary, triangle, _ = qr(matrix[order], pivoting=True, check_finite=False)
-    _, singular, right = svd(adjoint(triangle), lapack_driver="gesvd", check_finite=False)
-    if not singular[-1] > 0:
+    size = len(matrix)
+    if matrix.dtype.kind == "c":
+        # SciPy has the real routine only. The real form has each singular value twice.
+        logs, left = _jacobi_svd(
+            np.block([[matrix.real, -matrix.imag], [matrix.imag, matrix.real]])
+        )
+        logs, left = np.linalg.eigh(from_spectrum(left[:size] + 1j * left[size:], logs / 2))
+        return logs[::-1], left[:, ::-1]
+    # Pivot rows and columns, skip the right vectors, and neither drop nor perturb small values.
+    singular, left, _, work, _, failure = dgejsv(matrix, joba=2, jobv=3, jobr=0, jobp=0)
+    if failure or work[0] != work[1] or not singular[-1] > 0:
         raise InputError("the points are too far apart for float64")
-    return singular, (unitary @ adjoint(right))[np.argsort(order)]
+    return np.log(singular), left

@@ -110,19 +110,11 @@ class RiemannianGaussian:
         shares = as_weights(weights, count, least=2)
         centre = model.centre(points, shares)
         law = RadialLaw.solve(model.space, mean_squares(centre, shares, separate_det), method)
-        errors = [*law.standard_errors(shares), None]
+        errors = law.standard_errors(shares)
+        det_error = errors[1] if separate_det else None
         likelihood = count * float(shares @ law.log_density(centre.radii))
-        estimate = Estimate(count, errors[0] or 0, errors[1], likelihood, centre.gradient_norm)
-        return cls.from_parts(law, centre.point, estimate)
-
-    @classmethod
-    def from_parts(
-        cls, law: RadialLaw, mean: Lifted, estimate: Estimate | None = None
-    ) -> "RiemannianGaussian":
-        """For the estimators of this package, whose mean is already checked and factored."""
-        gaussian = cls.__new__(cls)
-        gaussian._law, gaussian._given, gaussian._estimate = law, mean, estimate
-        return gaussian
+        estimate = Estimate(count, errors[0], det_error, likelihood, centre.gradient_norm)
+        return assemble(law, centre.point, estimate)
 
     @property
     def space(self) -> Space:
@@ -256,6 +248,13 @@ class RiemannianGaussian:
         extra = f", sigma_det={self.sigma_det:.6g}" if self._law.separate_det else ""
         mean = "" if self._given is None else ", mean=..."
         return f"RiemannianGaussian({self.space!r}, sigma={self.sigma:.6g}{mean}{extra})"
+
+
+def assemble(law: RadialLaw, mean: Lifted, estimate: Estimate | None = None) -> RiemannianGaussian:
+    """The Gaussian that an estimator found, whose mean is already checked and factored."""
+    gaussian = RiemannianGaussian.__new__(RiemannianGaussian)
+    gaussian._law, gaussian._given, gaussian._estimate = law, mean, estimate
+    return gaussian
 
 
 def mean_squares(centre: Centre, weights: Array, separate_det: bool) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from symriem.errors import InputError
 from symriem.limits import check_integer
 from symriem.parameters import Number, parse_positive
-from symriem.stats.arrays import Array, Points, as_weights
+from symriem.stats.arrays import Array, Points, as_shaped, as_weights
 from symriem.stats.models import Lifted, Model, join, split
 from symriem.stats.newton import MAX_ITERATIONS
 
@@ -83,7 +83,8 @@ def exp(space: Any, base: Points, tangents: Points) -> Points:
     model = Model(space)
     first, pieces = model.lift(base), split(model.space, tangents, convert=False)
     for part, piece in zip(model.parts, pieces, strict=True):
-        _check_broadcast(model.leading_shape(first), np.shape(piece)[: -len(part.shape)])
+        shape = as_shaped("a tangent vector", piece, part.shape).shape
+        _check_broadcast(model.leading_shape(first), shape[: -len(part.shape)])
     return _checked(model, lambda: model.apply("exp", first, pieces))
 
 

@@ -118,14 +118,14 @@ class HyperbolicModel:
         )
 
     def lift(self, points: Any, noun: str = "point") -> Array:
-        heights, points, tolerance = self._read(noun, points)
+        heights, spatial, tolerance = self._read(noun, points)
         refuse_any(
             noun,
-            np.abs(heights / _height(points) - 1)[..., 0] > tolerance,
+            np.abs(heights / _height(spatial) - 1)[..., 0] > tolerance,
             "is not on the hyperboloid x[0] = √(1 + |x[1:]|²). A point p of the Poincaré ball "
             "is (1 + |p|², 2p)/(1 − |p|²)",
         )
-        return points
+        return spatial
 
     def lower(self, points: Array) -> Array:
         return np.concatenate([_height(points), points], axis=-1)

@@ -11,7 +11,7 @@ from symriem.limits import check_integer, describe
 from symriem.parameters import parse_real
 from symriem.stats import mixture
 from symriem.stats.arrays import Array, Points, as_generator, as_weights
-from symriem.stats.gaussian import RiemannianGaussian
+from symriem.stats.gaussian import RiemannianGaussian, assemble
 from symriem.stats.models import Lifted, Model, select
 from symriem.stats.radial_law import components
 
@@ -109,7 +109,7 @@ class _MixtureEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 def _gaussians(fitted: list[mixture.Component]) -> list[RiemannianGaussian]:
-    return [RiemannianGaussian.from_parts(law, mean) for _, mean, law in fitted]
+    return [assemble(law, mean) for _, mean, law in fitted]
 
 
 class RiemannianMixture(DensityMixin, _MixtureEstimator):  # type: ignore[misc]

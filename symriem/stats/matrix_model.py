@@ -214,6 +214,8 @@ class MatrixModel:
         refuse_any("frame", np.linalg.slogdet(frames)[0] == 0, "is singular")
         if not self.embedding.real:
             frames = frames.astype(complex, copy=False)
+        elif frames.dtype.kind == "c":
+            raise InputError(f"the frames of {self.space!r} must be real")
         return Factors(frames, self.embedding.to_logs(radii))
 
 
@@ -228,8 +230,12 @@ def _first_guess(factors: Array, weights: Array) -> Array:
 
     def sum_of_squares(rows: Array) -> Array:
         stacked = (rows * shares).reshape(-1, size)
-        gram: Array = adjoint(stacked) @ stacked
-        return gram + 1e-13 * size * np.diag(gram.diagonal())
+        with np.errstate(over="ignore", invalid="ignore"):
+            gram: Array = adjoint(stacked) @ stacked
+        if not np.isfinite(gram).all():
+            raise InputError("the points are too far apart for float64")
+        gram += 1e-13 * size * np.diag(gram.diagonal())  # Rounding must not make it singular.
+        return gram
 
     arithmetic = np.linalg.cholesky(sum_of_squares(adjoint(factors)))
     inverses = np.linalg.inv(inverse(arithmetic) @ factors)
@@ -270,7 +276,8 @@ class SiegelModel(MatrixModel):
 
     def _corner(self, matrices: Array) -> Array:
         block = matrices[..., : self.space.n, self.space.n :]
-        return (block + self._mirror(block)) / 2
+        corner: Array = (block + self._mirror(block)) / 2
+        return corner
 
     def _mirror(self, matrices: Array) -> Array:
         return matrices.mT if self.space.roots.beta == 1 else matrices

@@ -9,11 +9,14 @@ from symriem.limits import describe
 from symriem.parameters import Number, parse_real
 from symriem.stats.arrays import Array, adjoint, hermitian_part, refuse_any
 from symriem.stats.covariances import (
-    AVERAGE_REFERENCE_LEVEL,
     Correlations,
     check_semidefinite,
     correlations,
+    is_average_referenced,
 )
+
+_RESIDUE = 1e-10
+"""The most variance that a step in float32 leaves in a direction that it removes."""
 
 
 class Projection(NamedTuple):
@@ -55,7 +58,7 @@ def shrink(matrices: Any, amount: Number = 0.01) -> Array:
 
 
 def project_to_range(matrices: Any) -> Projection:
-    """Restrict matrices to the range that they share, which loses no information.
+    """Restrict matrices to the range that they share.
 
     Channels that are flat in any matrix are dropped. Distances and σ do not depend on the basis
     chosen. Raises `InputError` if the matrices are still singular, as with too few samples.
@@ -72,15 +75,21 @@ def project_to_range(matrices: Any) -> Projection:
     balanced = Correlations(
         np.exp(logs - log_units - log_powers), data.matrices[..., live, :][..., live], data.epsilon
     ).covariances()
-    values, vectors = np.linalg.eigh(balanced.mean(axis=tuple(range(balanced.ndim - 2))))
-    basis = vectors[:, values > max(data.rank_tolerance, 10 * AVERAGE_REFERENCE_LEVEL)]
+    average = balanced.mean(axis=tuple(range(balanced.ndim - 2)))
+    values, vectors = np.linalg.eigh(average)
+    floor = max(data.rank_tolerance, _RESIDUE)
+    if is_average_referenced(data).all():
+        channel_sum = np.exp(log_units - log_units.max())
+        residue = (channel_sum @ average.real @ channel_sum) / (channel_sum @ channel_sum)
+        floor = max(floor, 2 * residue if residue < 1e-5 else 0)
+    basis = vectors[:, values > floor]
     reduced = hermitian_part(adjoint(basis) @ balanced @ basis)
     typical = np.exp(2 * (logs - log_units - log_powers).min(axis=-1))
     refuse_any(
         "matrix",
         np.linalg.eigvalsh(reduced)[..., 0] < data.rank_tolerance * typical,
         f"is still rank-deficient on the range of rank {basis.shape[1]} that the matrices span, so "
-        "they have no common range. Apply shrinkage (sr.stats.shrink, or --shrink 0.01)",
+        "they have no common range. Apply shrinkage instead (sr.stats.shrink, or --shrink 0.01)",
     )
     embedded = np.eye(size)[:, live]
     return Projection(

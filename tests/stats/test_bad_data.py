@@ -122,6 +122,15 @@ def test_broken_entries(call, where, value, message):
         call(matrices)
 
 
+def test_average_reference_in_float32_of_channels_with_large_offsets():
+    x = signals() + 1000 * np.random.default_rng(0).normal(size=(8, 1))
+    matrices = covariances(referenced(x.astype(np.float32)).astype(float))
+    with pytest.raises(sr.InputError, match="average reference"):
+        fit(matrices)
+    expected = fit(covariances(referenced(x))[:, 1:, 1:]).sigma
+    assert fit(stats.project_to_range(matrices).matrices).sigma == pytest.approx(expected, rel=1e-4)
+
+
 def test_a_nan_sample_names_its_channel():
     x = signals()
     x[12, 6, 100] = np.nan

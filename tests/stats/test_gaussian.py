@@ -176,6 +176,14 @@ def test_the_same_tables_at_size_100(sigma):
     assert abs(fitted.sigma - sigma) < 4 * fitted.sigma_error < 0.002
 
 
+@pytest.mark.parametrize("space", [sr.HPD(6), sr.QPD(3), sr.Siegel(3)], ids=repr)
+def test_polar_draws_of_complex_spaces_are_fitted(space):
+    mean = Gaussian(space, 0.4).rvs(rng=0)
+    fitted = Gaussian.fit(Gaussian(space, 5, mean).rvs_polar(200, rng=0), space=space)
+    assert abs(fitted.sigma - 5) < 4 * fitted.sigma_error
+    assert stats.distance(space, fitted.mean, mean) < 3 * np.sqrt(space.dim / 200)
+
+
 @pytest.fixture(scope="module")
 def sample():
     return Gaussian(sr.SPD(4), 0.5, np.diag([1, 2, 3, 4])).rvs(60, rng=0)

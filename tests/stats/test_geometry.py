@@ -175,6 +175,15 @@ def test_radii_of_polar_points_are_accurate_at_any_spread(spread):
     assert_allclose(radii, exact_log_eigenvalues(frame, logs, 40 + spread // 2), atol=1e-8)
 
 
+@pytest.mark.parametrize("space", [sr.SPD(20), sr.HPD(9), sr.QPD(4), sr.Siegel(5)], ids=repr)
+@pytest.mark.parametrize("sigma", [1.5, 3, 7])
+def test_polar_draws_keep_their_radii(space, sigma):
+    """Unitary frames make nearly diagonal triangles, on which bidiagonalisation loses accuracy."""
+    gaussian = sr.RiemannianGaussian(space, sigma)
+    polar = gaussian.rvs_polar(60, rng=0)
+    assert_allclose(stats.radii(space, gaussian.mean, polar), polar.radii, atol=1e-8)
+
+
 def test_distance_between_matrices_in_very_different_units():
     factor = np.linalg.cholesky(draw(sr.SPD(5))) * 10.0 ** np.array([[-13], [0], [-5], [9], [-30]])
     radii = stats.radii(sr.SPD(5), np.eye(5), factor @ factor.T)

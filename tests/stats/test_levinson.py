@@ -55,6 +55,13 @@ def test_round_trip_with_channels_in_different_units(blocks):
     assert_allclose(back / scales, covariances / scales, atol=1e-12)
 
 
+def test_the_fit_does_not_depend_on_the_unit():
+    covariances, space = stats.autocovariance(noise(9, 2, 40), 3), sr.BlockToeplitz(2, 3)
+    plain, scaled = (sr.RiemannianGaussian.fit(covariances * u, space=space) for u in (1, 1e-26))
+    assert scaled.sigma == pytest.approx(plain.sigma)
+    assert_allclose(scaled.mean * 1e26, plain.mean, atol=1e-8)
+
+
 def second_derivative(function, step=1e-3):
     return (function(step) - 2 * function(0) + function(-step)) / step**2
 
