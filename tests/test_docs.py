@@ -1,10 +1,13 @@
 """The examples in the manual run, and its links and pointers to proofs lead somewhere."""
 
 import doctest
+import functools
 import re
 from pathlib import Path
 
 import pytest
+
+import symriem as sr
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -46,3 +49,19 @@ def test_every_cited_proof_is_there():
     }
     assert cited
     assert cited - titles == set()
+
+
+def resolve(name):
+    return functools.reduce(getattr, name.split("."), sr)
+
+
+def test_the_table_of_results_names_real_functions():
+    names = re.findall(r"`([A-Za-z_.]+)`", text_of(ROOT / "docs/results.md"))
+    assert all(callable(resolve(name)) for name in set(names) - {"constant"})
+
+
+def test_the_interface_page_lists_every_public_name():
+    page = text_of(ROOT / "docs/interface.md")
+    listed = set(re.findall(r"`(?:\w+\.)?(\w+)", page))
+    for package in (sr, sr.large_n, sr.fast, sr.stats):
+        assert set(package.__all__) - listed == set()
