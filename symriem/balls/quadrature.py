@@ -14,12 +14,12 @@ def integrate(integrand: Callable[[acb, bool], acb], lower: arb, upper: arb) -> 
     errors: list[BaseException] = []
 
     def guarded(z: acb, analytic: bool) -> acb:
-        # FLINT would go on calling after an exception, Ctrl-C included. Zeros end it at once.
+        # FLINT would go on calling after an exception, Ctrl-C included. A constant ends it at once.
         try:
-            return acb(0) if errors else integrand(z, analytic)
+            return acb(1) if errors else integrand(z, analytic)
         except BaseException as error:
             errors.append(error)
-            return acb(0)
+            return acb(1)
 
     value = acb.integral(guarded, lower, upper, abs_tol=arb(0), eval_limit=10**6)
     if errors:

@@ -126,7 +126,8 @@ def _search(potential: Potential) -> tuple[Cut, tuple[arb | None, arb | None]]:
     """Try the lowest well, then the places to which each failure points."""
     starts = [(approx_well(potential, approx_lowest_point(potential)), _SPACINGS)]
     tried: list[Guess] = []
-    reasons, verdict = [], "cannot be proved"
+    reasons: list[str] = []
+    verdict = "cannot be proved"
     for guess, spacings in itertools.islice(starts, _MAX_STARTS):
         try:
             cut = _solve_near(potential, guess, spacings)

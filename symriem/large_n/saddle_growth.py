@@ -4,6 +4,7 @@ A function is enclosed as e^{cy} y^p (log y)^q times an interval, whose ends may
 See docs/certificates.md, "Growth at infinity".
 """
 
+import contextlib
 import functools
 import math
 from collections.abc import Callable
@@ -28,6 +29,23 @@ _INCREASING: dict[Any, Callable[[arb], arb]] = {
     sympy.atan: arb.atan,
     sympy.tanh: arb.tanh,
     sympy.erf: arb.erf,
+}
+# Each holds wherever its right side is real, and shows the growth at a singular point.
+_IDENTITIES: dict[Any, Callable[[Any], Any]] = {
+    sympy.cosh: lambda u: (sympy.exp(u) + sympy.exp(-u)) / 2,
+    sympy.sinh: lambda u: (sympy.exp(u) - sympy.exp(-u)) / 2,
+    sympy.sech: lambda u: 1 / sympy.cosh(u),
+    sympy.csch: lambda u: 1 / sympy.sinh(u),
+    sympy.coth: lambda u: 1 / sympy.tanh(u),
+    sympy.tan: lambda u: sympy.sin(u) / sympy.cos(u),
+    sympy.cot: lambda u: sympy.cos(u) / sympy.sin(u),
+    sympy.sec: lambda u: 1 / sympy.cos(u),
+    sympy.csc: lambda u: 1 / sympy.sin(u),
+    sympy.asinh: lambda u: sympy.log(u + sympy.sqrt(u * u + 1)),
+    sympy.acosh: lambda u: sympy.log(u + sympy.sqrt(u - 1) * sympy.sqrt(u + 1)),
+    sympy.atanh: lambda u: (sympy.log(1 + u) - sympy.log(1 - u)) / 2,
+    sympy.acos: lambda u: 2 * sympy.atan(sympy.sqrt((1 - u) / (1 + u))),
+    sympy.asin: lambda u: sympy.pi / 2 - sympy.acos(u),
 }
 
 
@@ -173,9 +191,12 @@ class HalfLine:
         if math.isfinite(values.high - values.low):
             z = sympy.Dummy(real=True)
             ball, function = arb(values.low).union(arb(values.high)), node.func(z)
-            if growth.order < BOUNDED and node.func(0) == 0:  # The mean value theorem.
-                return growth * Growth.of(evaluate_real(function.diff(z), {z: ball}))
-            return Growth.of(evaluate_real(function, {z: ball}))
+            with contextlib.suppress(UnknownGrowth):
+                if growth.order < BOUNDED and node.func(0) == 0:  # The mean value theorem.
+                    return growth * Growth.of(evaluate_real(function.diff(z), {z: ball}))
+                return Growth.of(evaluate_real(function, {z: ball}))
+        if node.func in _IDENTITIES:
+            return self.enclose(_IDENTITIES[node.func](argument))
         if node.func in _INCREASING:
             return self._increasing(_INCREASING[node.func], growth)
         if node.func in (sympy.sin, sympy.cos):
@@ -183,10 +204,6 @@ class HalfLine:
         if node.func in (sympy.Abs, sympy.sign) and (growth.low > 0 or growth.high < 0):
             sign = Growth.of(arb(1 if growth.low > 0 else -1))
             return sign * growth if node.func == sympy.Abs else sign
-        if node.func in (sympy.cosh, sympy.sinh, sympy.sech, sympy.csch, sympy.coth):
-            return self.enclose(node.rewrite(sympy.exp, deep=False))
-        if node.func in (sympy.acosh, sympy.asinh):
-            return self.enclose(node.rewrite(sympy.log, deep=False))
         raise UnknownGrowth
 
     def enclose(self, node: Any) -> Growth:

@@ -44,16 +44,16 @@ def _acosh(z: acb) -> acb:
     return z.log() + (1 + (1 - z**-2).sqrt()).log()
 
 
-# For each function with a branch cut: its ball version, and a test that a ball misses the cut.
-_WITH_CUT: dict[str, tuple[Callable[[acb], acb], Callable[[acb], bool]]] = {
-    "log": (acb.log, lambda z: _avoids_real(z, z.real > 0)),
-    "loggamma": (acb.lgamma, lambda z: _avoids_real(z, z.real > 0)),
-    "acosh": (_acosh, lambda z: _avoids_real(z, z.real > 1)),
-    "asin": (acb.asin, lambda z: _avoids_real(z, abs(z.real) < 1)),
-    "acos": (acb.acos, lambda z: _avoids_real(z, abs(z.real) < 1)),
-    "atanh": (acb.atanh, lambda z: _avoids_real(z, abs(z.real) < 1)),
-    "asinh": (acb.asinh, lambda z: abs(z.imag) < 1 or not z.real.contains(0)),
-    "atan": (acb.atan, lambda z: abs(z.imag) < 1 or not z.real.contains(0)),
+# For each function with a branch cut: FLINT's name, and a test that a ball misses the cut.
+_WITH_CUT: dict[str, tuple[str, Callable[[acb], bool]]] = {
+    "log": ("log", lambda z: _avoids_real(z, z.real > 0)),
+    "loggamma": ("lgamma", lambda z: _avoids_real(z, z.real > 0)),
+    "acosh": ("acosh", lambda z: _avoids_real(z, z.real > 1)),
+    "asin": ("asin", lambda z: _avoids_real(z, abs(z.real) < 1)),
+    "acos": ("acos", lambda z: _avoids_real(z, abs(z.real) < 1)),
+    "atanh": ("atanh", lambda z: _avoids_real(z, abs(z.real) < 1)),
+    "asinh": ("asinh", lambda z: abs(z.imag) < 1 or not z.real.contains(0)),
+    "atan": ("atan", lambda z: abs(z.imag) < 1 or not z.real.contains(0)),
 }
 
 
@@ -103,12 +103,19 @@ def _operation(node: Any, analytic: bool, sign_free: bool) -> Callable[..., acb]
     if name in _MEROMORPHIC and len(node.args) == 1:
         return operator.methodcaller(name)
     if name in _WITH_CUT and len(node.args) == 1:
-        function, misses_cut = _WITH_CUT[name]
-        if not analytic:
-            return function
-        if sign_free:
-            return lambda z: function(z) if _avoids_real(z, z.real > -1) else _NAN
-        return lambda z: function(z) if misses_cut(z) else _NAN
+        method, misses_cut = _WITH_CUT[name]
+        on_reals, on_complexes = (
+            getattr(arb, method),
+            _acosh if name == "acosh" else getattr(acb, method),
+        )
+
+        def function(z: acb) -> acb:
+            if misses_cut(z):  # The real version is faster, and its result is exactly real.
+                return acb(on_reals(z.real) if z.imag.is_zero() else on_complexes(z))
+            allowed = not analytic or (sign_free and _avoids_real(z, z.real > -1))
+            return acb(on_complexes(z)) if allowed else _NAN
+
+        return function
     raise InputError(f"cannot evaluate {describe(node)} in ball arithmetic")
 
 

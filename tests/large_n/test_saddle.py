@@ -116,6 +116,8 @@ def test_classical_laws(name):
         (x**1.5 + 1 / x, HALF_LINE),
         (sp.asinh(sp.sqrt(x)) ** 2, HALF_LINE),
         (-sp.log(sp.sin(x)), (0, sp.pi)),
+        (SIEGEL * 4 - sp.log(x - 1), (1, sp.oo)),
+        (4 * x * sp.atanh(x), (-1, 1)),
     ],
     ids=str,
 )
@@ -226,6 +228,9 @@ def test_unknown_growth_is_not_passed_over():
         sp.atan(x) + sp.sin(x) + sp.Abs(1 - x),
         sp.log(sp.sin(1 / x)),
         x**sp.pi,
+        sp.cot(1 / x) + sp.coth(1 / x) + sp.csc(1 / x) + sp.csch(1 / x) + sp.sech(x),
+        sp.atanh(1 - 1 / x) + sp.asinh(x),
+        sp.acosh(1 + 1 / x) + sp.asin(1 - 1 / x),
     ],
     ids=str,
 )

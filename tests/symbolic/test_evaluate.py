@@ -34,6 +34,13 @@ def test_values_agree_with_sympy(form):
         assert abs(part - arb(mpmath.nstr(reference, 40))) < 1e-30
 
 
+@pytest.mark.parametrize("form", FORMS, ids=str)
+def test_a_real_value_is_known_to_be_real(form):
+    point = fmpq(4, 3) if form.func == sp.acosh else fmpq(1, 3)
+    expected = form.subs(x, sp.Rational(int(point.p), 3)).evalf(40)
+    assert abs(evaluate_real(form, {x: point}) - arb(str(expected))) < 1e-30
+
+
 def test_numbers_are_exact_and_floats_mean_their_decimals():
     assert_agree(evaluate_real(3 * (x + sp.Rational(1, 3)), {x: 0}), 1, 35)
     assert_agree(10 * evaluate_real(0.1 * x, {x: 1}), 1, 35)
