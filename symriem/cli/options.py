@@ -24,10 +24,13 @@ def family_argument(command: Callable[..., Any]) -> Callable[..., Any]:
     @click.option("--excess", type=int, help="BDI, AIII, CII: q = n + EXCESS (default 0).")
     @functools.wraps(command)
     def with_family(space: str, **options: Any) -> Any:
-        from symriem.families import Family
+        from symriem.families import as_family
 
-        own = {name: options.pop(name) for name in ("unit_det", "blocks", "q", "excess")}
-        return command(family=Family(space, **own), **options)
+        text = space + ":unit_det" * options.pop("unit_det")
+        for name in ("blocks", "q", "excess"):
+            if (value := options.pop(name)) is not None:
+                text += f":{name}={value}"
+        return command(family=as_family(text), **options)
 
     return with_family
 
