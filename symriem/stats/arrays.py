@@ -15,6 +15,7 @@ Points = Any
 """An array with any leading axes or, for a product, a tuple of points."""
 
 EPSILON = float(np.finfo(np.float64).eps)
+_BATCH_ENTRIES = 2**19
 _SINGLE_EPSILON = float(np.finfo(np.float32).eps)
 
 
@@ -90,6 +91,12 @@ def check_memory(name: str, entries: int) -> None:
     """Refuse an array of too many complex numbers before it is allocated."""
     if 16 * entries > MAX_BYTES:
         raise InputError(f"{name} needs {entries} numbers; the limit is {MAX_BYTES // 16}")
+
+
+def batches(count: int, entries: int) -> list[slice]:
+    """One slice or more over items of so many numbers each, small enough to keep copies cheap."""
+    step = max(1, _BATCH_ENTRIES // entries)
+    return [slice(start, start + step) for start in range(0, max(count, 1), step)]
 
 
 def as_weights(weights: Any, count: int, name: str = "weights", least: int = 1) -> Array:

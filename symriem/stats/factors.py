@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from symriem.errors import InputError
-from symriem.stats.arrays import EPSILON, Array, adjoint, from_spectrum, largest_entry
+from symriem.stats.arrays import EPSILON, Array, adjoint, batches, from_spectrum, largest_entry
 
 # Ranges of log-eigenvalues. The error of `eigh` is ε·e^range and that of `svd` is ε·e^(range/2).
 _EIGH_RANGE = 10.0
@@ -52,35 +52,43 @@ class Factors:
         return errors
 
     def _decompose(self, with_vectors: bool) -> tuple[Array, Array]:
-        """Each matrix gets the cheapest of three methods that its range of eigenvalues allows."""
         shape, size = self.columns.shape[:-1], self.columns.shape[-1]
         given = np.zeros(size) if self.logs is None else self.logs
-        if self.logs is not None:
-            shape = np.broadcast_shapes(shape, given.shape)
+        shape = np.broadcast_shapes(shape, given.shape)
         columns = np.broadcast_to(self.columns, (*shape, size)).reshape(-1, size, size)
         given = np.broadcast_to(given, shape).reshape(-1, size)
-        top = given[:, -1:]
-        dense = columns if self.logs is None else Factors(columns, given - top).dense()
-        scales = largest_entry(dense)[:, None]
-        if not (np.isfinite(scales) & (scales > 0)).all():
-            raise InputError("the points are too far apart for float64")
-        dense = dense / scales[..., None]
-        gram = dense @ adjoint(dense)
-        values, vectors = np.linalg.eigh(gram) if with_vectors else (np.linalg.eigvalsh(gram), gram)
-        wide = values[:, 0] < values[:, -1] * np.exp(-_EIGH_RANGE)
-        if wide.any():
-            if with_vectors:
-                left, singular, _ = np.linalg.svd(dense[wide])
-                vectors[wide] = left[..., ::-1]
-            else:
-                singular = np.linalg.svd(dense[wide], compute_uv=False)
-            values[wide] = singular[:, ::-1] ** 2
-        floor = values[:, -1:] * np.exp(-_SVD_RANGE)
-        logs = np.log(np.maximum(values, floor)) + 2 * np.log(scales) + top
-        for k in np.flatnonzero(values[:, :1] < floor):
-            halves, left = _graded_svd(columns[k, :, ::-1], given[k, ::-1] / 2)
-            logs[k], vectors[k] = 2 * halves[::-1], left[:, ::-1]
-        return logs.reshape(shape), vectors.reshape(*shape, size)
+        width = size if with_vectors else 0
+        logs, vectors = np.empty(given.shape), np.empty((*given.shape, width), columns.dtype)
+        for own in batches(len(given), size**2):
+            logs[own], found = _decompose_batch(columns[own], given[own], with_vectors)
+            vectors[own] = found[..., :width]
+        return logs.reshape(shape), vectors.reshape(*shape, width)
+
+
+def _decompose_batch(columns: Array, given: Array, with_vectors: bool) -> tuple[Array, Array]:
+    """Each matrix gets the cheapest of three methods that its range of eigenvalues allows."""
+    top = given[:, -1:]
+    dense = Factors(columns, given - top if given.any() else None).dense()
+    scales = largest_entry(dense)[:, None]
+    if not (np.isfinite(scales) & (scales > 0)).all():
+        raise InputError("the points are too far apart for float64")
+    dense = dense / scales[..., None]
+    gram = dense @ adjoint(dense)
+    values, vectors = np.linalg.eigh(gram) if with_vectors else (np.linalg.eigvalsh(gram), gram)
+    wide = values[:, 0] < values[:, -1] * np.exp(-_EIGH_RANGE)
+    if wide.any():
+        if with_vectors:
+            left, singular, _ = np.linalg.svd(dense[wide])
+            vectors[wide] = left[..., ::-1]
+        else:
+            singular = np.linalg.svd(dense[wide], compute_uv=False)
+        values[wide] = singular[:, ::-1] ** 2
+    floor = values[:, -1:] * np.exp(-_SVD_RANGE)
+    logs = np.log(np.maximum(values, floor)) + 2 * np.log(scales) + top
+    for k in np.flatnonzero(values[:, :1] < floor):
+        halves, left = _graded_svd(columns[k, :, ::-1], given[k, ::-1] / 2)
+        logs[k], vectors[k] = 2 * halves[::-1], left[:, ::-1]
+    return logs, vectors
 
 
 def _graded_svd(columns: Array, scales: Array) -> tuple[Array, Array]:

@@ -20,11 +20,12 @@ from symriem.stats.arrays import (
     adjoint,
     as_generator,
     as_weights,
+    batches,
     check_memory,
     haar_matrices,
 )
 from symriem.stats.goodness import GoodnessOfFit, assess
-from symriem.stats.models import Lifted, Model, Polar
+from symriem.stats.models import Lifted, Model, Polar, concatenate
 from symriem.stats.newton import Centre
 from symriem.stats.radial_law import METHODS, RadialLaw, components, squares
 from symriem.stats.radial_sampler import sample_angles
@@ -213,12 +214,11 @@ class RiemannianGaussian:
             check_memory("this size", count * n * n)
             angles = self.rvs_radial(size, generator)
             return Polar(haar_matrices(count, n, False, generator).reshape(*shape, n, n), angles)
-        parts = self._model.parts
-        check_memory("this size", count * sum(math.prod(part.frame_shape) for part in parts))
+        check_memory("this size", count * self._model.frame_entries)
         radii = self.rvs_radial(size, generator)
         frames = tuple(
             part.frames(base, count, generator).reshape(*shape, *part.frame_shape)
-            for part, base in zip(parts, self._centre, strict=True)
+            for part, base in zip(self._model.parts, self._centre, strict=True)
         )
         return Polar(frames if isinstance(self.space, Product) else frames[0], radii)
 
@@ -227,14 +227,25 @@ class RiemannianGaussian:
 
         Raises `InputError` if float64 cannot hold one of them; `rvs_polar` has no such limit.
         """
-        frames, radii = polar = self.rvs_polar(size, rng)
         if isinstance(self.space, Unitary):
-            return (frames * np.exp(1j * radii)[..., None, :]) @ adjoint(frames) @ self.mean
+            frames, angles = self.rvs_polar(size, rng)
+            return (frames * np.exp(1j * angles)[..., None, :]) @ adjoint(frames) @ self.mean
+        shape = _leading_shape(size)
+        polar = self.rvs_polar(math.prod(shape), rng)
+        parts = batches(len(polar.radii), self._model.frame_entries)
+        return concatenate([self._rounded(polar, own) for own in parts], shape)
+
+    def _rounded(self, polar: Polar, own: slice) -> Points:
+        """Some of the draws as points, once their radii have been measured again."""
+        frames, radii = polar
+        frames = [each[own] for each in frames] if isinstance(frames, tuple) else frames[own]
         try:
             with np.errstate(over="ignore", invalid="ignore"):
-                points = self._model.lower(self._model.lift(polar))
-                errors = np.abs(self._model.radii(self._centre, self._model.lift(points)) - radii)
-            if (errors <= _ROUNDING_ALLOWED * min(*self._law.sigmas, 1)).all():
+                points = self._model.lower(self._model.lift(Polar(frames, radii[own])))
+                measured = self._model.radii(self._centre, self._model.lift(points))
+            if (
+                np.abs(measured - radii[own]) <= _ROUNDING_ALLOWED * min(*self._law.sigmas, 1)
+            ).all():
                 return points
         except InputError:
             pass

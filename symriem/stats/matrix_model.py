@@ -13,6 +13,7 @@ from symriem.stats.arrays import (
     adjoint,
     as_double,
     as_shaped,
+    batches,
     check_memory,
     from_spectrum,
     gaussian_matrices,
@@ -38,9 +39,10 @@ class MatrixChart:
         self._model, self._frame, self._points, self._weights = model, frame, points, weights
         self._logs, self._vectors = points.spectrum()
         self.cost = float(weights @ (self._logs**2).sum(axis=-1)) / 2
-        rows = np.ascontiguousarray(adjoint(self._vectors)).reshape(-1, model.size)
-        weighted = rows * (weights[:, None] * self._logs).reshape(-1, 1)
-        self.descent = hermitian_part(adjoint(rows) @ weighted)
+        weighted = weights[:, None] * self._logs
+        parts = batches(len(weights), model.size**2)
+        sums = [from_spectrum(self._vectors[own], weighted[own]).sum(axis=0) for own in parts]
+        self.descent = hermitian_part(np.sum(sums, axis=0))
         self.noise = model.size * float(weights @ points.rounding_errors(self._logs))
         self.bend = 1 + float(weights @ np.ptp(self._logs, axis=-1)) / 2
         self.unit = math.sqrt(model.scale)

@@ -72,6 +72,7 @@ class Model:
     def __init__(self, space: Any) -> None:
         self.space = as_noncompact(space, "the geometry of points")
         self.parts: list[Any] = [_factor_model(factor.space) for factor in self.space.factors]
+        self.frame_entries = sum(math.prod(part.frame_shape) for part in self.parts)
         self._stretches = [math.sqrt(factor.weight) for factor in self.space.factors]
 
     @classmethod
@@ -170,10 +171,12 @@ class Model:
     ) -> newton.Centre:
         """The Fréchet mean for weights that sum to 1, factor by factor."""
         share = tolerance and tolerance / math.hypot(*self._stretches)
-        charts = (
-            part.chart(points[k], weights, start and start[k]) for k, part in enumerate(self.parts)
-        )
-        centres = [newton.minimise(chart, share, max_iterations) for chart in charts]
+        centres = [
+            newton.minimise(
+                part.chart(points[k], weights, start and start[k]), share, max_iterations
+            )
+            for k, part in enumerate(self.parts)
+        ]
         means, radii, norms, steps = map(list, zip(*centres, strict=True))
         norm = math.hypot(*np.multiply(norms, self._stretches))
         return newton.Centre(means, self._gather(radii), norm, max(steps))
@@ -182,6 +185,13 @@ class Model:
 def select(points: Lifted, index: Any) -> Lifted:
     """Some of the points."""
     return [own[index] for own in points]
+
+
+def concatenate(pieces: Sequence[Points], shape: tuple[int, ...]) -> Points:
+    """Join lists of points, and give them the leading axes `shape`."""
+    if isinstance(pieces[0], tuple):
+        return tuple(concatenate(own, shape) for own in zip(*pieces, strict=True))
+    return np.concatenate(pieces).reshape(*shape, *pieces[0].shape[1:])
 
 
 def _check_members(values: Any, count: int, subject: str) -> None:

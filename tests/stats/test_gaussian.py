@@ -128,6 +128,16 @@ def test_sizes_and_seeds(space):
     assert (gaussian.rvs(3) != gaussian.rvs(3)).any()
 
 
+def test_batches_do_not_change_the_result(monkeypatch):
+    gaussian = Gaussian(sr.Product(sr.SPD(2), sr.Siegel(1)), 0.5)
+    points = gaussian.rvs(7, rng=0)
+    sigma = Gaussian.fit(points, space=gaussian.space).sigma
+    monkeypatch.setattr("symriem.stats.arrays._BATCH_ENTRIES", 16)
+    for whole, batched in zip(points, gaussian.rvs(7, rng=0), strict=True):
+        assert_allclose(batched, whole)
+    assert Gaussian.fit(points, space=gaussian.space).sigma == pytest.approx(sigma)
+
+
 def test_the_polar_form_is_the_same_draw():
     gaussian = Gaussian(sr.HPD(3), 0.5, np.diag([1, 2, 3]))
     frames, radii = polar = gaussian.rvs_polar(4, rng=0)
