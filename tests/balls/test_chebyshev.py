@@ -100,6 +100,12 @@ def test_the_angle_is_its_integral_and_inverts_the_nodes(chart):
         assert_agree(chart.angle(chart.nodes[j]), arb.pi() * j / 256, 30)
 
 
+def test_a_short_chart_counts_its_tails(chart):
+    short = EllipticMap(chart.gaps, 16)
+    assert_holds(short.nodes[5], chart.nodes[80], 1e-3)
+    assert_holds(short.arcsine(arb(1)), chart.arcsine(arb(1)), 1e-2)
+
+
 def test_the_arcsine_law(chart):
     assert_agree(chart.arcsine.integral(chart.angle(arb(0.25))), arb.pi() / 3, 35)
 
