@@ -261,8 +261,8 @@ class BlockToeplitz(Product):
 
     The factors are the lag-0 block, with weight `blocks`, and the k-th matrix reflection
     coefficient, with weight `blocks` − k. With `beta=2` the blocks are arbitrary. With `beta=1`
-    the lag-0 block is Toeplitz and the others are persymmetric, so that the coefficients lie in
-    the symmetric Siegel domain.
+    the lag-0 block is Toeplitz and the others are persymmetric, so that the coefficients, with
+    their columns reversed, lie in the symmetric Siegel domain.
     """
 
     def __init__(self, n: int, blocks: int, beta: int = 2) -> None:
