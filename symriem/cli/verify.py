@@ -22,7 +22,7 @@ _PLOT_DPI = 150
 )
 @click.option("--t", metavar="NUMBER", help="Fix t = N sigma^2 (default 1).")
 @click.option("--sigma", metavar="NUMBER", help="Fix sigma, in place of --t.")
-@click.option("--order", default=1, help="The highest order: 2 needs beta = 2, and more needs hpd.")
+@click.option("--order", default=1, help="The highest order: up to 2, or 200 for hpd.")
 @click.option(
     "--tolerance",
     metavar="NUMBER",

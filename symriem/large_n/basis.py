@@ -1,8 +1,8 @@
 """The few functions of ξ from which every coefficient of the expansion is built.
 
 With h(x) = log(sinh(x/2)/(x/2)) and L(θ) = log(θ/sin θ), they are ξ, h, its integrals and
-derivatives, and two functions of L. Each is given at the working precision with ξ times its
-derivative. See docs/certificates.md, "Evaluating the expansion".
+derivatives, and means and covariances of L. Each is given at the working precision with ξ times
+its derivative. See docs/certificates.md, "Evaluating the expansion".
 """
 
 import functools
@@ -75,33 +75,83 @@ def _elliptic_means(xi: fmpq) -> tuple[arb, arb]:
     return 1 / arb(-xi / 2).exp().agm(), second_kind * 2 / arb.pi()
 
 
-def angle_mean(xi: fmpq, degree: int) -> Jet:
-    """J(ξ) = ∫₀¹ mean_φ L(θ) du, where sin²θ = (1 − exp(−uξ)) sin²φ.
+class _AngleSeries(NamedTuple):
+    """L ≈ Σ coefficients[m] cos^m θ, to within `tail`, where sin²θ = (1 − exp(−ξ)) sin²φ.
 
-    L is replaced by a polynomial in cos θ, whose powers have means that obey recurrences.
+    ``means[m + 1]`` is the mean over φ of cos^m θ. Sums of these need a precision of `bits`.
     """
-    bits = current_bits() + 2 * degree // 3 + max(0, -math.floor(approx_log2(xi))) + GUARD_BITS
+
+    coefficients: list[arb]
+    means: list[arb]
+    tail: arb
+    bits: int
+
+    def combine(self, values: list[arb]) -> arb:
+        """The polynomial, with ``values[m + 1]`` in the place of cos^m θ."""
+        return sum(map(arb.__mul__, self.coefficients, values[1:]), arb(0))
+
+
+@functools.lru_cache(maxsize=2)
+def _angle_series(xi: fmpq, degree: int, bits: int) -> _AngleSeries:
+    bits += 2 * degree // 3 + max(0, -math.floor(approx_log2(xi))) + GUARD_BITS
     coefficients = _angle_polynomial(degree, bits + -bits % _BITS_STEP)
     with working_precision(bits):
         q = arb(-xi).exp()
         total = 1 + q
         inverse, first = _elliptic_means(xi)
-        # Index m + 1 holds the mean of cos^m θ, and its integral over ξ.
         means = [inverse, arb(1), first, total / 2]
-        integrals = [arb(0), arb(xi), 2 * (inverse - first)]
         for m in range(3, degree + 1):
             means.append(((m - 1) * total * means[m - 1] - (m - 2) * q * means[m - 3]) / m)
+        tail = 2 * (-arb(-xi / 2).expm1() / 2) ** (degree + 1)
+        return _AngleSeries(coefficients, means, tail, bits)
+
+
+def angle_mean(xi: fmpq, degree: int) -> Jet:
+    """J(ξ) = ∫₀¹ Λ(uξ) du, where Λ is the mean of L over φ, from a polynomial of this degree."""
+    series = _angle_series(xi, degree, current_bits())
+    means = series.means
+    with working_precision(series.bits):
+        integrals = [arb(0), arb(xi), 2 * (means[0] - means[2])]  # Of the means, over (0, ξ).
         for m in range(2, degree + 1):
             integrals.append(((m - 1) * integrals[m - 1] + 2 * (means[m - 1] - means[m + 1])) / m)
-        tail = 2 * (-arb(-xi / 2).expm1() / 2) ** (degree + 1)
-        value = widen(sum(map(arb.__mul__, coefficients, integrals[1:]), arb(0)) / xi, tail)
-        at_end = widen(sum(map(arb.__mul__, coefficients, means[1:]), arb(0)), tail)
-        return Jet(value, at_end - value)
+        value = widen(series.combine(integrals) / xi, series.tail)
+        return Jet(value, widen(series.combine(means), series.tail) - value)
 
 
-def _angle_mean(xi: fmpq) -> Jet:
+def angle_moments(xi: fmpq, degree: int) -> tuple[Jet, Jet, Jet]:
+    """Λ(ξ), V(ξ) = Cov(L, L) and X(ξ) = Cov(L, log cos θ), from a polynomial of this degree.
+
+    Cov(f, g) = ¼ Σ k f_k g_k, where f_k is the coefficient of cos 2kφ in f.
+    """
+    return _angle_moments(xi, degree, current_bits())
+
+
+@functools.lru_cache(maxsize=2)
+def _angle_moments(xi: fmpq, degree: int, bits: int) -> tuple[Jet, Jet, Jet]:
+    series = _angle_series(xi, degree, bits)
+    with working_precision(series.bits):
+        q, root, complement = arb(-xi).exp(), arb(-xi / 2).exp(), -arb(-xi).expm1()
+        slope_tail = (degree + 2) * (-arb(-xi / 2).expm1() / 2) ** degree
+        terms = list(enumerate(series.coefficients))[1:]
+        upper, lower = (arb_poly([m * p * series.means[m + k] for m, p in terms]) for k in (1, -1))
+        products = (upper * upper - q * lower * lower).left_shift(1)
+        variance = widen(products.integral()(1) / 4, slope_tail)
+        mean = series.combine(series.means)
+        tilted = series.coefficients[0] + root * sum(p * series.means[m - 1] for m, p in terms)
+        # The mean of L′(θ) tan θ gives all three derivatives.
+        drift = widen((upper - lower)(1), slope_tail * series.means[0])
+        mean_rate = drift * q * xi / (2 * complement)
+        return (
+            Jet(widen(mean, series.tail), mean_rate),
+            Jet(variance, drift * mean_rate / 4),
+            Jet(widen((mean - tilted) / 4, series.tail), -drift * root * xi / (8 * (1 + root))),
+        )
+
+
+def _degree(xi: fmpq) -> int:
+    """The degree at which L's polynomial reaches the working precision."""
     bits_per_term = 1 - math.log2(-math.expm1(-float(xi) / 2))
-    return angle_mean(xi, _DEGREE_STEP * math.ceil(current_bits() / bits_per_term / _DEGREE_STEP))
+    return _DEGREE_STEP * math.ceil(current_bits() / bits_per_term / _DEGREE_STEP)
 
 
 def _angle_at_centre(xi: fmpq) -> Jet:
@@ -132,5 +182,8 @@ SINHC = Basis(lambda xi: _sinhc_jets(xi, current_bits())[0], lambda _: fmpq(1, 2
 SINHC_MEAN = Basis(lambda xi: _sinhc_jets(xi, current_bits())[1], lambda _: fmpq(1, 4))
 SINHC_RAMP = Basis(lambda xi: _sinhc_jets(xi, current_bits())[2], lambda _: fmpq(1, 12))
 SINHC_AT_HALF, SINHC_MEAN_AT_HALF = SINHC.at_half(), SINHC_MEAN.at_half()
-ANGLE_MEAN = Basis(_angle_mean, lambda _: fmpq(1, 6))
+ANGLE_MEAN = Basis(lambda xi: angle_mean(xi, _degree(xi)), lambda _: fmpq(1, 6))
+ANGLE = Basis(lambda xi: angle_moments(xi, _degree(xi))[0], lambda _: fmpq(1, 4))
+ANGLE_VARIANCE = Basis(lambda xi: angle_moments(xi, _degree(xi))[1], lambda _: fmpq(1, 16))
+ANGLE_COVARIANCE = Basis(lambda xi: angle_moments(xi, _degree(xi))[2], lambda _: fmpq(1, 12))
 ANGLE_AT_CENTRE = Basis(_angle_at_centre, lambda _: fmpq(1, 6))

@@ -35,7 +35,7 @@ class Node(NamedTuple):
 
 
 class Cell(NamedTuple):
-    """The error between two nodes is within `below` and `above` of its chord."""
+    """Between two nodes, the error passes its values at them by at most `below` and `above`."""
 
     left: Node
     right: Node
@@ -56,8 +56,7 @@ class Grid:
 
     def __init__(self, expansion: Expansion, lower: fmpq, upper: fmpq, bits: int) -> None:
         self._expansion, self._bits = expansion, bits
-        self._is_genus = has_genus_expansion(expansion.space)
-        self._slack = fmpq(0) if self._is_genus else expansion.slack(upper)
+        self._slack = expansion.slack(upper)
         resolution = int((upper / (upper - lower)).ceil()).bit_length()
         self._loss = expansion.size_bits(upper)
         self.precision = max(bits, resolution) + math.ceil(self._loss) + 4 * GUARD_BITS
@@ -91,19 +90,18 @@ class Grid:
         """The cells between the nodes, of which there must be three or more."""
         pairs = list(itertools.pairwise(self.nodes))
         widths = [right.sigma - left.sigma for left, right in pairs]
-        if self._is_genus:
-            below = above = [
-                self._genus_gap(right.variance, width)
-                for (_, right), width in zip(pairs, widths, strict=True)
-            ]
-        else:
-            below = _sags([node.exact for node in self.nodes], widths)
-            above = _sags([node.approximate for node in self.nodes], widths)
-        return [Cell(*pair, *gaps) for pair, *gaps in zip(pairs, below, above, strict=True)]
+        below = _sags([node.exact for node in self.nodes], widths)
+        above = _sags([node.approximate for node in self.nodes], widths)
+        if has_genus_expansion(self._expansion.space):
+            gaps = list(map(self._genus_gap, self.nodes[1:], widths))
+            below, above = (list(map(arb.min, sags, gaps)) for sags in (below, above))
+        return [Cell(*pair, *sides) for pair, *sides in zip(pairs, below, above, strict=True)]
 
-    def _genus_gap(self, variance: fmpq, width: arb) -> arb:
+    def _genus_gap(self, right: Node, width: arb) -> arb:
         space, order = self._expansion.space, self._expansion.order
-        return curvature_bound(space, variance, order) * width * width / 8 if order > 1 else arb(0)
+        if order < 2:  # The error is monotone.
+            return arb(0)
+        return curvature_bound(space, right.variance, order) * width * width / 8
 
 
 def _sags(values: list[arb], widths: list[arb]) -> list[arb]:

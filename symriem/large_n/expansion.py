@@ -34,9 +34,9 @@ _MAX_T_EXPONENT = 40
 def log_partition(space: Space, sigma: Number, order: int = 1, *, digits: int = 30) -> Enclosure:
     """The approximation (dim/2) log(2πσ²) + Σ_{j ≤ order} N^(2−j) f_j(Nσ²) of log Z.
 
-    Order 0 is the corrected A(11) and B(53). Orders 0 and 1 exist for every non-compact space,
-    order 2 where β = 2, and every order for HPD. The cost does not grow with N. The radius is at
-    most 10^−digits · max(1, |value|).
+    Order 0 is the corrected A(11) and B(53). Orders 0 to 2 exist for every non-compact space,
+    and every order for HPD. The cost does not grow with N. The radius is at most
+    10^−digits · max(1, |value|).
     """
     expansion = Expansion(as_noncompact(space, "the large-N expansion"), order)
     variance, goal = parse_variance(sigma), expansion_goal(digits, "mixed")
@@ -61,8 +61,10 @@ def solve_sigma(
 ) -> Enclosure:
     """A σ at which `mean_square_distance` of this order rises through `mean_square`: A(17).
 
-    The radius is at most 10^−digits · value. Far from large N the approximate φ may fail to
-    increase; if no solution is found then, an `InputError` says so.
+    A change of sign proves that the result holds a solution of the approximate equation. It does
+    not enclose the exact `solve_sigma`. Far from large N the approximate φ may fail to increase:
+    there may then be other solutions, and if none is found an `InputError` says so. The radius is
+    at most 10^−digits · value.
     """
     expansion = Expansion(as_noncompact(space, "the large-N expansion"), order)
 

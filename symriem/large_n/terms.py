@@ -39,7 +39,7 @@ def is_hermitian(roots: RootData) -> bool:
 def check_order(order: Any, roots: RootData) -> int:
     """Return an order up to which the coefficients have closed forms, or raise an InputError."""
     checked = check_integer("order", order, 0, MAX_ORDER)
-    highest = MAX_ORDER if is_hermitian(roots) else 2 if roots.beta == 2 else 1
+    highest = MAX_ORDER if is_hermitian(roots) else 2
     if checked > highest:
         raise InputError(
             f"order must be at most {highest} for type {roots.type} with beta = {roots.beta}, not "
@@ -58,17 +58,21 @@ def coefficient(roots: RootData, j: int) -> Combination:
     if j == 0:
         weight = fmpq(roots.beta, 2 if roots.type == "A" else 1)
         return [(weight / 12, basis.LINEAR), (weight, basis.SINHC_RAMP)]
-    if j == 1:
-        return _collect(_first_correction(roots))
-    return _genus_term(j) if roots.type == "A" else _collect(_hard_edge_term(roots))
+    if j <= 2:
+        return _collect((_first_correction if j == 1 else _second_correction)(roots))
+    return _genus_term(j)
+
+
+def _exponents(roots: RootData) -> tuple[fmpq, fmpq, fmpq]:
+    """The powers of the master field, of sinh r and of cosh r that the limit leaves out."""
+    half_beta = fmpq(roots.beta, 2)
+    cosh = roots.b - half_beta if roots.type == "BC" else fmpq(0)
+    return half_beta - 1, roots.a + cosh, cosh
 
 
 def _first_correction(roots: RootData) -> Combination:
     """The entropy of the master field and, for type BC, its means of log sinh and log cosh."""
-    half_beta = fmpq(roots.beta, 2)
-    entropy = half_beta - 1
-    cosh = roots.b - half_beta if roots.type == "BC" else fmpq(0)
-    sinh = roots.a + cosh
+    entropy, sinh, cosh = _exponents(roots)
     return [
         ((sinh + cosh - entropy) / 8, basis.LINEAR),
         ((sinh + entropy) / 2 + cosh, basis.SINHC_MEAN),
@@ -77,25 +81,36 @@ def _first_correction(roots: RootData) -> Combination:
     ]
 
 
+def _second_correction(roots: RootData) -> Combination:
+    """The graphs of genus one, the variance of what f_1 averages, and the terms of the edges."""
+    entropy, sinh, cosh = _exponents(roots)
+    square, beta = entropy * entropy, roots.beta
+    if roots.type == "A":
+        terms = [
+            (-(square + beta) / 12, basis.LINEAR),
+            ((2 * square - beta) / 12, basis.SINHC),
+            (square, basis.ANGLE),
+            (2 * square, basis.ANGLE_VARIANCE),
+        ]
+    else:
+        far = cosh * (sinh + cosh + entropy) / 2
+        terms = [
+            (cosh * (sinh - entropy) / 8 - (2 * square - beta) / 48, basis.LINEAR),
+            (sinh * sinh / 4 + far + (square - 2 * beta) / 12, basis.SINHC),
+            (-far, basis.SINHC_AT_HALF),
+            (sinh * (sinh - 2 * entropy) / 4 - fmpq(beta, 8), basis.ANGLE_AT_CENTRE),
+            (entropy * (sinh + entropy) / 2, basis.ANGLE),
+            (square, basis.ANGLE_VARIANCE),
+            (2 * entropy * cosh, basis.ANGLE_COVARIANCE),
+        ]
+    return [(weight / beta, function) for weight, function in terms]
+
+
 def _genus_term(j: int) -> Combination:
-    """f_j for HPD: the graphs of genus j/2, or a term of the Euler–Maclaurin formula."""
+    """f_j for HPD and j > 2: the graphs of genus j/2, or a term of the Euler–Maclaurin formula."""
     if j % 2:
         return []
-    if j == 2:
-        return [(fmpq(-1, 12), basis.LINEAR), (fmpq(-1, 12), basis.SINHC)]
     return [(-(j - 1) * fmpq.bernoulli(j) / math.factorial(j), basis.sinhc_derivative(j - 2))]
-
-
-def _hard_edge_term(roots: RootData) -> Combination:
-    """f_2 for type BC with β = 2, whose weight in y = cosh 2r has (y − 1)^near (y + 1)^far."""
-    near, far = fmpq(roots.a + roots.b - 1, 2), fmpq(roots.b - 1, 2)
-    hard_edge, cosh = near * near / 2 - fmpq(1, 8), far * (near + far)
-    return [
-        (near * far / 4 + fmpq(1, 48), basis.LINEAR),
-        (hard_edge + cosh - fmpq(1, 24), basis.SINHC),
-        (-cosh, basis.SINHC_AT_HALF),
-        (hard_edge, basis.ANGLE_AT_CENTRE),
-    ]
 
 
 def _collect(terms: Iterable[tuple[fmpq, Basis]]) -> Combination:

@@ -1,5 +1,6 @@
 """The functions of ξ behind the expansion, and each bound that their evaluation adds."""
 
+import numpy as np
 import pytest
 from flint import acb, arb, fmpq
 
@@ -34,6 +35,23 @@ def test_angle_mean_holds_its_tail(xi):
     with working_precision(200):
         for rough, fine in zip(*(basis.angle_mean(xi, k) for k in (4, 200)), strict=True):
             assert_wide_but_right(rough, fine)
+
+
+@pytest.mark.parametrize("xi", [fmpq(1, 10), fmpq(4), fmpq(12)])
+def test_angle_moments_hold_their_tails(xi):
+    with working_precision(200):
+        for jets in zip(*(basis.angle_moments(xi, k) for k in (8, 200)), strict=True):
+            for rough, fine in zip(*jets, strict=True):
+                assert_wide_but_right(rough, fine)
+
+
+def test_angle_moments_against_their_fourier_series():
+    angle = np.arcsin(np.sqrt(-np.expm1(-5)) * np.sin(np.pi * (np.arange(512) + 0.5) / 512))
+    f, g = (np.fft.rfft(x) / 256 for x in (np.log(angle / np.sin(angle)), np.log(np.cos(angle))))
+    expected = [f[0].real / 2, *(np.vdot(np.arange(257) * f, x).real / 4 for x in (f, g))]
+    with working_precision(100):
+        values = [float(jet.value) for jet in basis.angle_moments(fmpq(5), 96)]
+    assert values == pytest.approx(expected, rel=1e-12)
 
 
 @pytest.mark.parametrize("xi", [4, 20])

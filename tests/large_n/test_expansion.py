@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from fractions import Fraction
+from itertools import product
 
 import mpmath
 import pytest
@@ -72,10 +73,10 @@ def test_coefficients_against_quadrature_of_the_master_field(xi):
 @pytest.mark.parametrize(
     ("space", "order"),
     [
-        (sr.SPD(2), 1),
-        (sr.cartan("CII", 2, 3), 1),
+        (sr.SPD(2), 2),
+        (sr.QPD(2), 2),
         (sr.HPD(2), 8),
-        *((sr.RootData("BC", 2, 2, a, b), 2) for a in (0, 2, 5) for b in (0, 1, 2)),
+        *((sr.RootData("BC", 2, *data), 2) for data in product((1, 2, 4), (0, 2, 5), (0, 1, 3))),
     ],
 )
 def test_coefficients_against_the_feynman_series(space, order):
@@ -99,6 +100,10 @@ def test_order_zero_does_not(family):
 @pytest.mark.parametrize(
     ("family", "order", "ratio"),
     [
+        (sr.SPD, 2, 2),
+        (sr.QPD, 2, 2),
+        (sr.Siegel, 2, 2),
+        (lambda n: sr.cartan("CII", n, n + 1), 2, 2),
         (sr.HPD, 2, 4),
         (sr.HPD, 3, 4),
         (sr.HPD, 10, 1024),
@@ -148,8 +153,8 @@ def test_remark_14_siegel_and_split_orthogonal_share_their_limit():
 def test_unit_det_and_weights_leave_the_error_alone():
     error = large_n.error(sr.SPD(6), "0.2")
     assert_agree(large_n.error(sr.SPD(6, unit_det=True), "0.2"), error, 29)
-    product = sr.Product(sr.SPD(6), sr.Siegel(2), sr.SPD(6), weights=[4, 1, 4])
-    assert_agree(large_n.error(product, "0.4"), 2 * error + large_n.error(sr.Siegel(2), "0.4"), 29)
+    space = sr.Product(sr.SPD(6), sr.Siegel(2), sr.SPD(6), weights=[4, 1, 4])
+    assert_agree(large_n.error(space, "0.4"), 2 * error + large_n.error(sr.Siegel(2), "0.4"), 29)
 
 
 @given(st.sampled_from([*SPACES, sr.SPD(10**12)]), st.integers(1, 9), st.integers(-12, 5))
@@ -204,7 +209,7 @@ def test_an_approximation_that_never_reaches_the_mean_square():
     ("call", "message"),
     [
         (lambda: large_n.log_partition(sr.Siegel(3, 2), 1, 3), "order must be at most 2"),
-        (lambda: large_n.log_partition(sr.SPD(3), 1, 2), "order must be at most 1"),
+        (lambda: large_n.log_partition(sr.SPD(3), 1, 3), "order must be at most 2"),
         (lambda: large_n.log_partition(sr.HPD(3), 1, 201), "order must be an integer from 0"),
         (lambda: large_n.log_partition(sr.HPD(3), 1, 0.5), "order must be an integer from 0"),
         (lambda: large_n.log_partition(sr.SPD(3), 1, digits=10**4), "digits must be"),
