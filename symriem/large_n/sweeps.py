@@ -9,8 +9,15 @@ from flint import fmpq
 from symriem.errors import InputError
 from symriem.families import Family, as_family, size
 from symriem.large_n.bounds import is_range, parse_range
-from symriem.limits import describe
-from symriem.parameters import Number, Real, parse_positive, parse_variance
+from symriem.limits import MAX_SIGMA, MIN_SIGMA, describe
+from symriem.parameters import (
+    MAX_VARIANCE,
+    MIN_VARIANCE,
+    Number,
+    Real,
+    parse_positive,
+    parse_variance,
+)
 from symriem.spaces import HPD, Space, Unitary
 
 Members = Callable[[int], Space]
@@ -48,8 +55,12 @@ class Setting:
     def variances(self, space: Space) -> tuple[fmpq, fmpq]:
         """The ends of the range of σ² on one space."""
         n = size(space) if self.fixes_t else 1
-        first, last = (parse_variance(Real.square_root(x / n)) for x in (self.lower, self.upper))
-        return first.lower, last.upper
+        lower, upper = self.lower / n, self.upper / n
+        if lower < MIN_VARIANCE or upper > MAX_VARIANCE:
+            raise InputError(
+                f"t must keep sigma = √(t/N) from {MIN_SIGMA} to {MAX_SIGMA}, even at N = {n}"
+            )
+        return lower, upper
 
     def __str__(self) -> str:
         name, power = ("t = Nσ²", 1) if self.fixes_t else ("σ", 0.5)

@@ -21,7 +21,7 @@ from symriem.large_n.sweeps import (
     parse_family,
     why_no_limit,
 )
-from symriem.large_n.terms import Expansion
+from symriem.large_n.terms import MAX_ORDER, Expansion
 from symriem.large_n.thresholds import parse_tolerance, smallest_n
 from symriem.limits import MAX_SIZE, check_integer, describe
 from symriem.parameters import Number
@@ -59,7 +59,8 @@ def verify(
 
     `approximation` adds your own formula **for log Z**, not log z or log Z/N². It is a SymPy
     expression in symbols named N, sigma and t, or a function of (N, sigma) that takes an int and
-    a ``flint.arb`` and returns a ball. It must be differentiable in σ.
+    a ``flint.arb`` and returns a ball. It must be differentiable in σ. If its balls do not narrow
+    as the precision rises, its `sigma_error` has under half of their digits.
 
     `tolerance` adds the answer of `large_n.smallest_n`, checked up to the largest of `n`.
     Each radius is at most 10^−digits · max(1, |value|). ``progress(done, total)`` follows the work.
@@ -83,7 +84,7 @@ def verify(
     else:
         raise InputError("n and tolerance apply to a family such as SPD, not to one space")
 
-    order = check_integer("order", order, 0, MAX_SIZE)
+    order = check_integer("order", order, 0, MAX_ORDER)
     orders = [] if reason else sorted({0, min(order, 1), order})
     with_paper = bool(orders) and all(map(PaperFormula.applies_to, members))
     work = list(itertools.accumulate(member.dim + 1 for member in reversed(members)))

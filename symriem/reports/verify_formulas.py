@@ -8,9 +8,9 @@ from typing import Any
 from flint import arb, fmpq, fmpz
 
 from symriem.balls.enclosure import Enclosure
-from symriem.balls.precision import GUARD_BITS, widen, working_precision
+from symriem.balls.precision import GUARD_BITS, Goal, magnitude, refine, widen, working_precision
 from symriem.balls.rationals import approx_log2, dyadic
-from symriem.errors import InputError
+from symriem.errors import InputError, PrecisionError
 from symriem.exact.constants import log_volume_constant
 from symriem.exact.derivatives import Chord
 from symriem.families import size
@@ -70,6 +70,7 @@ class UserFormula:
 
         See docs/certificates.md, "Estimates from an approximation".
         """
+        bits = self._bits_from_chords(guess, bits)
         step = dyadic(1, -bits - 2)
 
         def excess(variance: fmpq) -> arb:
@@ -83,10 +84,21 @@ class UserFormula:
             solution = widen(centre, 2 * step * centre)
             return solution if self.log_partition(solution).is_finite() else None
 
+    def _bits_from_chords(self, variance: fmpq, bits: int) -> int:
+        """At most `bits`. Chords keep half the accuracy of a formula that has fixed digits."""
+        goal, loss = Goal(2 * bits + GUARD_BITS), self.size_bits(variance)
+        try:
+            refine(lambda _: self.log_partition(variance), goal, loss=loss, attempts=5)
+        except PrecisionError:
+            with working_precision(goal.bits + math.ceil(loss)):
+                accuracy = -magnitude(self.log_partition(variance).rad())
+            return max(2, min(bits, (accuracy - GUARD_BITS) // 2))
+        return bits
+
 
 def parse_approximation(approximation: Any) -> OnBalls:
     """Turn a SymPy expression, or a user's function, into a function from (N, σ) to a ball."""
-    if type(approximation).__module__.partition(".")[0] == "sympy":
+    if hasattr(approximation, "free_symbols"):
         return _from_expression(approximation)
     if not callable(approximation):
         raise InputError(

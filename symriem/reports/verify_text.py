@@ -4,19 +4,22 @@ import html
 import math
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from decimal import ROUND_CEILING, Context
+from decimal import ROUND_CEILING, Context, Decimal
 from typing import NamedTuple
 
 from symriem.balls.enclosure import Enclosure
 from symriem.large_n.sweeps import Setting
+from symriem.large_n.terms import coefficient
 from symriem.large_n.thresholds import Threshold
 from symriem.limits import describe
 from symriem.reports.verify_rows import PAPER, USER, Row, approx_decay, is_resolved, last_step
 
 WIDTH = 79
 _SHOWN_DIGITS = 5
+_PLAIN_FROM, _PLAIN_FROM_PER_N2 = -4, -2  # Smaller powers of ten are written as exponents.
+_WHOLE_DIGITS = 7
 _LAW_MARGIN = 0.15
-_NO_ESTIMATE = " Where none was found, the search met no maximum of that likelihood."
+_NO_ESTIMATE = " Where none was found, no maximum of that likelihood could be proved."
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 
 Columns = dict[str, list[Row]]
@@ -32,15 +35,25 @@ class Section(NamedTuple):
     table: Sequence[Sequence[str]] = ()
 
 
-def show(value: Enclosure, digits: int = _SHOWN_DIGITS, style: str = "g") -> str:
+def show(value: Enclosure, digits: int = _SHOWN_DIGITS, plain_from: int = _PLAIN_FROM) -> str:
     """A value to within a unit of its last digit, or a bound on it if it may be zero."""
-    if value.radius:
-        digits = min(digits, math.floor((value.arb.rel_accuracy_bits() - 2) * math.log10(2)))
-    if digits < 1:
+    if not value.midpoint and not value.radius:
+        return "0"
+    proved = math.floor((value.arb.rel_accuracy_bits() - 2) * math.log10(2))
+    if proved < 1:
         bound = abs(value.midpoint) + value.radius
         rounded = Context(prec=1, rounding=ROUND_CEILING).divide(*bound.as_integer_ratio())
-        return f"0 ± {rounded:e}"
-    return format(value, f".{digits - (style == 'e')}{style}") if value.midpoint else "0"
+        return f"0 ± {_notation(rounded, plain_from)}"
+    number = Decimal(format(value, f".{min(digits, proved) - 1}e"))
+    if digits <= number.adjusted() < min(proved, _WHOLE_DIGITS):
+        number = Decimal(format(value, ".0f"))
+    return _notation(number, plain_from)
+
+
+def _notation(number: Decimal, plain_from: int) -> str:
+    """Plain decimals, unless they would start with many zeros or end with unproved ones."""
+    is_plain = plain_from <= number.adjusted() < len(number.as_tuple().digits)
+    return f"{number:f}" if is_plain else f"{number:e}".replace("+", "")
 
 
 def sections(
@@ -53,7 +66,7 @@ def sections(
         f"{' to '.join(ends)}, {setting}",
         "Z(σ) normalises the Gaussian density exp(−d²/2σ²)/Z, where d is the distance to the mean "
         "on a space of size N and dimension dim. These formulas approximate log Z:",
-        [(name, _meaning(name)) for name in columns],
+        [(name, _meaning(name, first)) for name in columns],
     )
     yield Section(
         "1. The exact values",
@@ -63,12 +76,12 @@ def sections(
     )
     yield Section(
         "2. The error of log Z/N² (exact minus formula)",
-        "The 1/N² law says that, at fixed t, it is quartered each time that N doubles.",
-        table=_table(columns, lambda row: show(row.error_per_n2, 4, "e")),
+        "Under the 1/N² law, doubling N at fixed t divides this error by four.",
+        table=_table(columns, lambda row: show(row.error_per_n2, 4, _PLAIN_FROM_PER_N2)),
     )
     yield Section(
         "3. That error times N², which is the error of log Z",
-        "A column stays bounded only where the 1/N² law is true.",
+        "At fixed t, a column stays bounded only where the 1/N² law is true.",
         table=_table(columns, lambda row: show(row.error)),
     )
     lacks_estimate = any(row.sigma_error is None for rows in columns.values() for row in rows)
@@ -84,19 +97,25 @@ def sections(
     yield Section("Verdict", " ".join(_remarks(columns, setting)), items)
 
 
-def _meaning(name: str) -> str:
+def _meaning(name: str, rows: Sequence[Row]) -> str:
+    roots = {factor.roots for row in rows for factor in row.space.factors}
+    remark = "" if any(coefficient(data, 1) for data in roots) else ", which is 0 here"
     return {
         PAPER: "Formula (11) of Said, Heuveline and Mostajeran, as printed. It is for the radial "
         "integral z, so the exact constant log(Z/z) is added.",
         USER: "Your approximation of log Z.",
         "order 0": "(dim/2) log(2πσ²) + N² f0(t): the large-N limit at fixed t = Nσ².",
-        "order 1": "Order 0 plus the first correction, N f1(t).",
+        "order 1": f"Order 0 plus the first correction, N f1(t){remark}.",
     }.get(name, f"The same expansion, up to the term in f{name.removeprefix('order ')}(t).")
 
 
 def _table(columns: Columns, cell: Callable[[Row], str]) -> list[tuple[str, ...]]:
-    lines = zip(*columns.values(), strict=True)
-    return [("N", *columns), *((str(line[0].n), *map(cell, line)) for line in lines)]
+    lines = list(zip(*columns.values(), strict=True))
+    heading, labels = "N", [str(line[0].n) for line in lines]
+    if len(set(labels)) < len(labels):  # DIII has two spaces of each rank.
+        heading, labels = "space", [describe(line[0].space) for line in lines]
+    body = ((label, *map(cell, line)) for label, line in zip(labels, lines, strict=True))
+    return [(heading, *columns), *body]
 
 
 def _sigma_cell(row: Row) -> str:
@@ -115,6 +134,7 @@ def _remarks(columns: Columns, setting: Setting) -> Iterator[str]:
         yield "A rate needs two sizes."
         return
     yield f"The rates are measured from N = {step[0].n} to N = {step[1].n}."
+    yield "They prove nothing about larger N."
     earlier, last = (max((f.roots for f in row.space.factors), key=lambda r: r.n) for row in step)
     if list(columns) == [USER]:
         return
@@ -129,7 +149,7 @@ def _remarks(columns: Columns, setting: Setting) -> Iterator[str]:
 def _verdict(rows: Sequence[Row]) -> str:
     """What one formula's rows show."""
     step, last = last_step(rows), rows[-1]
-    end = f"is {show(last.error_per_n2, 3)}, and {_effect(last)}."
+    end = f"is {show(last.error_per_n2, 3, _PLAIN_FROM_PER_N2)}, and {_effect(last)}."
     if step is None or not all(is_resolved(row.error) for row in step):
         return f"At N = {last.n} the error of log Z/N² {end}"
     return f"The error of log Z/N² {_trend(*step)}. At N = {last.n} it {end}"
@@ -170,7 +190,7 @@ def as_text(section: Section) -> str:
 
 
 def _wrap(text: str, first: str, later: str) -> list[str]:
-    for phrase in (" = ", "log Z", "1/N² law"):
+    for phrase in (" = ", " ± ", "log Z", "1/N² law"):
         text = text.replace(phrase, phrase.replace(" ", _NO_BREAK))
     lines = textwrap.wrap(text, WIDTH, initial_indent=first, subsequent_indent=later)
     return [line.replace(_NO_BREAK, " ") for line in lines]

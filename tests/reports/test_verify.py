@@ -117,6 +117,25 @@ def test_the_estimate_allows_for_the_width_of_the_chord():
     assert_agree(row.sigma_error, Fraction(1, 5), 3)
 
 
+@pytest.mark.parametrize("n", [2, 40])
+def test_a_formula_with_fixed_digits_still_gives_an_estimate(n):
+    def order_one(n, sigma):
+        return large_n.log_partition(sr.SPD(n), sigma)
+
+    columns = sr.verify(sr.SPD, n, approximation=order_one).by_formula
+    assert_agree(columns["yours"][0].sigma_error, columns["order 1"][0].sigma_error, 12)
+
+
+def test_rows_of_equal_rank_are_told_apart():
+    assert str(sr.verify("DIII", [2, 4, 5])).count("cartan('DIII', 4)") == 4
+
+
+def test_report_is_plain_to_read(report):
+    assert " -1.951 " in str(report)
+    assert "which is 0 here" not in str(report)
+    assert "which is 0 here" in str(sr.verify("hpd", 2))
+
+
 def test_an_exact_formula_has_no_error():
     def exact(n, sigma):
         return sr.log_partition(sr.HPD(n), sigma, digits=40)
@@ -158,8 +177,11 @@ def test_a_family_of_fixed_rank_takes_only_the_users_formula():
         ({"n": "8"}, "n must be an integer"),
         ({"t": 1, "sigma": 1}, "not both"),
         ({"t": (1, 2)}, "one number"),
+        ({"t": "1e30"}, "t must keep sigma"),
+        ({"order": -1}, "from 0 to 200"),
+        ({"approximation": sympy.Function("f")(SIGMA)}, "cannot evaluate f"),
         ({"sigma": sympy.pi}, "sigma must be a rational"),
-        ({"order": 2}, "order must be at most 1"),
+        ({"order": 3}, "order must be at most 2"),
         ({"tolerance": -1}, "tolerance must be"),
         ({"space": sr.SPD(3)}, "not to one space"),
     ],
@@ -175,6 +197,11 @@ def test_bad_input(options, message):
         (("1.2345678", "1e-9"), "1.2346"),
         (("1.2345678", "1e-3"), "1.2"),
         ((0, "1.1e-9"), "0 ± 2e-9"),
+        ((0, "0.11"), "0 ± 0.2"),
+        (("-130698.4", "1e-9"), "-130698"),
+        (("-130698.4", "20"), "-1.3e5"),
+        (("0.0000803", "1e-20"), "8.0300e-5"),
+        (("1e9", 0), "1.0000e9"),
     ],
 )
 def test_only_proved_digits_are_shown(ball, text):
