@@ -40,11 +40,21 @@ class ComplexEnclosure:
         return self._apply(lambda z: flint.acb(abs(z))).real
 
     def log(self) -> "ComplexEnclosure":
-        """An enclosure of the principal logarithm of a value that is not 0."""
+        """An enclosure of the logarithm of a value that is not 0.
+
+        It is the principal one unless the rectangle meets the negative axis. The imaginary part is
+        then close to π on both sides of it.
+        """
+        if self.acb.real < 0 and self.acb.imag.contains(0):
+            return self._apply(lambda z: (-z).log() + flint.acb(0, flint.arb.pi()))
         return self._apply(flint.acb.log)
 
+    def __format__(self, specification: str) -> str:
+        """Both parts in the same format, as `Enclosure` understands it."""
+        return f"{self.real:{specification}} + {self.imag:{specification}}j".replace("+ -", "- ")
+
     def __repr__(self) -> str:
-        return f"{self.real} + {self.imag}j".replace("+ -", "- ")
+        return format(self)
 
     def _repr_latex_(self) -> str:
         real, imag = (part._repr_latex_().strip("$") for part in (self.real, self.imag))

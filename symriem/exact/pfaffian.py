@@ -51,8 +51,9 @@ def pfaffian(matrix: Any, *, digits: int = 30) -> Any:
 
             return sympy.Rational(exact)
         return exact.numerator if exact.denominator == 1 else exact
-    value = _enclose(entries, acb_mat if acb in kinds else arb_mat, goal)
-    return ComplexEnclosure.from_acb(acb(value)) if acb in kinds else Enclosure(arb(value))
+    if acb in kinds:
+        return ComplexEnclosure.from_acb(_enclose_complex(entries, goal))
+    return Enclosure(arb(_enclose(entries, arb_mat, goal)))
 
 
 def _opposite(first: Any, second: Any) -> bool:
@@ -142,3 +143,16 @@ def _enclose(entries: Rows, kind: Any, goal: Goal) -> Any:
         return value
 
     return refine(compute_or_zero, goal, loss=loss, attempts=_ATTEMPTS, **_costs(size))
+
+
+def _enclose_complex(entries: Rows, goal: Goal) -> acb:
+    """A real or purely imaginary matrix takes real arithmetic, so that its phase is exact."""
+    for turns in (0, 1):
+        if all(_parts(x)[1 - turns] == 0 for row in entries for x in row):
+            value = arb(
+                _enclose([[_parts(x)[turns] for x in row] for row in entries], arb_mat, goal)
+            )
+            signs, is_imaginary = divmod(turns * len(entries) // 2, 2)  # Pf iA = i^(n/2) Pf A
+            value = value.neg(exact=True) if signs % 2 else value
+            return acb(0, value) if is_imaginary else acb(value)
+    return acb(_enclose(entries, acb_mat, goal))

@@ -46,6 +46,7 @@ def _as_list(name: str, value: Any) -> list[Any]:
         length = len(value) if isinstance(value, Sized) else 0
     if length > MAX_MATRIX_SIZE:
         raise InputError(f"{name} has length {length}, past the limit of {MAX_MATRIX_SIZE}")
+    value = value.toarray() if hasattr(value, "toarray") else value  # SciPy's sparse matrices
     items = value.tolist() if hasattr(value, "tolist") else value
     if not is_ordered(items):
         raise InputError(f"{name} must be a list or an array, not {describe(value)}")
@@ -67,6 +68,8 @@ def square_rows(matrix: Any) -> Rows:
 
 
 def _binary(value: fmpq) -> arb:
+    if value.q & (value.q - 1):
+        raise ValueError
     return arb((int(value.p), 1 - value.q.bit_length()))
 
 
@@ -78,11 +81,13 @@ def _number(value: Any) -> Any:
         return fmpq(value)
     if isinstance(value, Enclosure):
         return value.arb
+    if getattr(value, "ndim", None) == 0 and not isinstance(value, numbers.Number):
+        return _number(value.tolist())
     if is_sympy(value) and not value.is_Rational:
         if value.is_Float:
             return arb(value)
         parts = complex_parts(value) or (value,)
-        if not (any(x.is_Float for x in parts) and all(x.is_Number for x in parts)):
+        if not (any(x.is_Float for x in parts) and all(x.is_Float or x.is_Integer for x in parts)):
             return value
     if pair := complex_parts(value):
         return acb(*(_binary_part(part) for part in pair))
@@ -99,11 +104,7 @@ def _number(value: Any) -> Any:
 
 def _binary_part(value: Any) -> arb:
     number = _number(value)
-    if isinstance(number, fmpq):
-        if number.q & (number.q - 1):
-            raise ValueError
-        return _binary(number)
-    return arb(number)
+    return _binary(number) if isinstance(number, fmpq) else arb(number)
 
 
 def _is_finite(entry: Any) -> bool:
@@ -113,7 +114,7 @@ def _is_finite(entry: Any) -> bool:
         return True
     import sympy
 
-    return not entry.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo)
+    return entry.is_commutative and not entry.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo)
 
 
 def _read_entry(value: Any, i: int, j: int) -> Any:
@@ -134,9 +135,7 @@ def read_entries(rows: Rows) -> Rows:
 def not_skew(rows: Rows, i: int, j: int) -> InputError:
     """The error for a pair of entries that do not add up to 0."""
     found = f"matrix[{i}][{j}] is {describe(rows[i][j])}"
-    if i == j:
-        return InputError(f"matrix must be skew-symmetric, but {found}, not 0")
+    found += ", not 0" if i == j else f" and matrix[{j}][{i}] is {describe(rows[j][i])}"
     return InputError(
-        f"matrix must be skew-symmetric, but {found} and matrix[{j}][{i}] is "
-        f"{describe(rows[j][i])}; if rounding is the cause, pass (A - A.T) / 2"
+        f"matrix must be skew-symmetric, but {found}; if rounding is the cause, pass (A - A.T) / 2"
     )

@@ -7,6 +7,7 @@ import flint
 import mpmath
 import numpy as np
 import pytest
+import scipy.sparse
 import sympy
 
 import symriem as sr
@@ -234,3 +235,36 @@ def test_the_ambient_precision_is_ignored():
 def test_bad_matrices(matrix, message):
     with pytest.raises(sr.InputError, match=message):
         sr.pfaffian(matrix)
+
+
+def test_entries_that_are_arrays_without_axes():
+    assert sr.pfaffian([[0, np.array(0.1)], [np.array(-0.1), 0]]).contains(Fraction(0.1))
+
+
+def test_a_float_beside_a_fraction_in_one_sympy_entry():
+    entry = sympy.Rational(1, 3) + 0.5 * sympy.I
+    assert sr.pfaffian([[0, entry], [-entry, 0]]) == sympy.Rational(1, 3) + sympy.I / 2
+
+
+@pytest.mark.parametrize("blocks", range(1, 5))
+@pytest.mark.parametrize("unit", [1 + 0j, 1j, 1 + 1j])
+def test_the_phase_is_sharp_on_every_axis(blocks, unit):
+    value = sr.pfaffian(np.kron(np.eye(blocks), [[0, -0.1], [0.1, 0]]) * unit)
+    logarithm, expected = value.log(), (-unit / 10) ** blocks
+    assert logarithm.imag.radius < 1e-29
+    assert np.exp(complex(logarithm)) == pytest.approx(expected, rel=1e-12)
+    if unit != 1 + 1j:
+        assert value.real.arb.is_zero() or value.imag.arb.is_zero()
+
+
+def test_sparse_matrices_and_formats():
+    value = sr.pfaffian(scipy.sparse.csr_matrix([[0, 1 - 2j], [2j - 1, 0]]))
+    assert f"{value:.2f}" == "1.00 - 2.00j"
+
+
+def test_messages_say_what_to_do():
+    with pytest.raises(sr.InputError, match=r"matrix\[0\]\[0\].*\(A - A.T\) / 2"):
+        sr.pfaffian([[1e-17, 1], [-1, 0]])
+    operator = sympy.Symbol("a", commutative=False)
+    with pytest.raises(sr.InputError, match=r"matrix\[0\]\[1\]"):
+        sr.pfaffian([[0, operator], [-operator, 0]])
