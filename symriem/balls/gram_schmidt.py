@@ -147,14 +147,14 @@ def factor_skew(matrix: Any, *, exact_factors: bool, pivoting: bool = False) -> 
 
 
 def invert_lower(lower: Rows, kind: Any) -> Any:
-    """Enclose the inverse of the L of `SkewFactors`, as a matrix of type `kind`.
+    """Enclose the inverse of a lower triangular matrix, as a matrix of type `kind`.
 
     Halving lets radii compound over log n levels, where substitution has n.
     """
     size = len(lower)
-    if size <= 2:
-        return kind(lower)
-    half = (size + 2) // 4 * 2
+    if size == 1:
+        return kind([[1 / kind(lower)[0, 0]]])
+    half = size // 2
     top = invert_lower([row[:half] for row in lower[:half]], kind)
     bottom = invert_lower([row[half:] for row in lower[half:]], kind)
     corner = -multiply(bottom, multiply(kind([row[:half] for row in lower[half:]]), top))

@@ -180,9 +180,10 @@ class _Part:
         roots, n, low = self.roots, self.roots.n, variance.lower / self.weight
         if roots.beta != 2 and n > 1:
             size = gram_size(roots)
-            terms = n + roots.a + 2 * roots.b if roots.beta == 1 else 0  # values of erf
-            loss, balls = approx_elimination_loss(roots, low, size), 8 * size**2 + 3 * n * terms
-            setup, each = 3 * size**3, 2 * size + terms * (200 * n if roots.unit_det else 200 + n)
+            terms = (n if roots.type == "A" else 4 * n + 48) if roots.beta == 1 else 0  # erf
+            loss, balls = approx_elimination_loss(roots, low, size), 8 * size**2
+            setup = 20 * size**2 if roots.type == "A" else 3 * size**3
+            each = 2 * size + terms * (200 * n if roots.unit_det else 200 + n)
         elif roots.type == "A":
             check_integer("n", n, 1, MAX_KERNEL_SIZE)
             loss, balls = approx_toeplitz_loss(n, low), 20 * n

@@ -12,18 +12,24 @@ from typing import Any, NamedTuple
 
 from flint import acb, arb, arb_mat, arb_poly, arb_series, fmpq
 
-from symriem.balls.gram_schmidt import multiply, skew_inverse
-from symriem.balls.precision import current_bits, power_of_two, working_precision
+from symriem.balls.gram_schmidt import skew_inverse
+from symriem.balls.precision import Goal, current_bits, refine, working_precision
 from symriem.balls.recurrence import half_line_polynomials
+from symriem.balls.recurrence_toeplitz import extend_inverse, palindromes, toeplitz_inverse
 from symriem.exact.bc_moments import moments
 from symriem.exact.bc_weight import Weight
+from symriem.exact.densities_primitives import tail_integrals
 from symriem.exact.orthogonal_closed import ball_table
 from symriem.exact.polynomial_gram import approx_elimination_loss, gram_size, pfaffian_matrix
 from symriem.exact.type_a import toeplitz_symbol
+from symriem.exact.unitary import wrapped_normal
 from symriem.roots import RootData
 
 Kernel = Callable[[Any], Any]
 """An entire function of r that takes a ball or a power series. Its terms may cancel."""
+
+_MAX_RECURRENCE_VARIANCE = 100
+"""For β = 4 the Toeplitz recurrence loses a multiple of σ² bits, and elimination does not."""
 
 
 class Density(NamedTuple):
@@ -81,11 +87,28 @@ def _christoffel_darboux(last: arb_poly, companion: arb_poly, norm: arb) -> arb_
     return _wronskian_by_halves(last, companion.left_shift(1)) * (1 / norm)
 
 
+def _toeplitz_inverse(roots: RootData, variance: fmpq, loss: float) -> arb_mat:
+    is_bordered = roots.beta == 1 and roots.n % 2
+    size = gram_size(roots) - 2 * is_bordered
+    first, second = refine(
+        lambda _: palindromes(toeplitz_symbol(roots.beta, variance, size)),
+        Goal(current_bits(), "mixed"),
+        loss=2 * (size + loss),
+        balls=8 * size,
+        products=2 * size**2,
+    )
+    rows = toeplitz_inverse(first, second)
+    return extend_inverse(pfaffian_matrix(roots, variance), rows) if is_bordered else arb_mat(rows)
+
+
 def _inverse(roots: RootData, variance: fmpq) -> arb_mat:
     """The inverse of de Bruijn's matrix, with about as many correct bits as the working ones."""
     loss = approx_elimination_loss(roots, variance, gram_size(roots))
     with working_precision(current_bits() + math.ceil(loss)):
-        inverse = skew_inverse(pfaffian_matrix(roots, variance))
+        if roots.type == "A" and (roots.beta == 1 or variance < _MAX_RECURRENCE_VARIANCE):
+            inverse = _toeplitz_inverse(roots, variance, loss)
+        else:
+            inverse = skew_inverse(pfaffian_matrix(roots, variance))
     return inverse * 1  # This rounds it, which speeds up each evaluation.
 
 
@@ -163,40 +186,27 @@ def unitary_density(n: int, variance: fmpq) -> Density:
     weighted = arb_poly([(2 * j - n) * coefficient for j, coefficient in enumerate(row)])
     product = weighted * arb_poly(list(row[::-1])) * (1 / norm)
     cosines = [product[n], *(product[n + k] + product[n - k] for k in range(1, n))]
-    turn = 2 * arb.pi()
 
     def kernel(r: Any) -> Any:
         return _dot([(k * r).cos() for k in range(n)], cosines)
 
-    def wrapped_normal(r: arb) -> arb:
+    def one_body(r: arb) -> arb:
         """On the part of a ball within [−π, π], where it falls as |r| grows."""
-        ends, tau = (r.abs_lower(), r.abs_upper().min(arb.pi())), acb(0, variance / turn)
-        # The stub of modular_theta is wrong.
-        near, far = (acb(x / turn).modular_theta(tau)[2].real for x in ends)  # type: ignore[call-arg]
-        return near.union(far) / turn
+        near, far = r.abs_lower(), r.abs_upper().min(arb.pi())
+        return wrapped_normal(near, variance).union(wrapped_normal(far, variance))
 
-    return Density(kernel, wrapped_normal)
+    return Density(kernel, one_body)
 
 
 def _real_type_bc(roots: RootData, weight: Weight) -> Callable[[Any, Any], Any]:
-    """The kernel in r and u. ∫ sign(r − s) w u^j ds is μ_j less a sum of erfc values."""
-    n, variance, top = roots.n, weight.variance, weight.raised(roots.n - 1).top
-    exponents = range(top, -top - 1, -2)
-    scale = (2 * arb.pi() * variance).sqrt() * power_of_two(-weight.order)
-    integrals = [scale * arb(p * p * variance / 2).exp() for p in exponents]
-    rows: list[list[Any]] = []
-    for j, moment in enumerate(moments(weight, n)):
-        padding = [0] * (n - 1 - j)
-        terms = zip(padding + weight.raised(j).exponentials() + padding, integrals, strict=True)
-        rows.append([moment, *(-count * integral for count, integral in terms)])
-    rows += [[-1] + [0] * len(integrals)] * (n % 2)
-    matrix = multiply(_inverse(roots, variance), arb_mat(rows))
-    centres, unit = [arb(p * variance) for p in exponents], arb(2 * variance).rsqrt()
+    """The kernel in r and u. ∫ sign(r − s) w u^j ds is μ_j less twice the integral beyond r."""
+    n, inverse, masses = roots.n, _inverse(roots, weight.variance), moments(weight, roots.n)
+    tails = tail_integrals(weight, n)
 
     def kernel(r: Any, u: Any) -> Any:
-        tails = [((r - centre) * unit).erfc() for centre in centres]
+        signed = [mass - 2 * tail for mass, tail in zip(masses, tails(r), strict=True)]
         total = 0 * r
-        for coefficient in reversed(_apply(matrix, [0 * r + 1, *tails])[:n]):
+        for coefficient in reversed(_apply(inverse, signed + [0 * r - 1] * (n % 2))[:n]):
             total = total * u + coefficient
         return total
 

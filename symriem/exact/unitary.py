@@ -47,14 +47,20 @@ def theta_log_density(
     return Enclosure(refine(compute, goal, loss=loss))
 
 
+def wrapped_normal(angle: arb, variance: fmpq) -> arb:
+    """The wrapped normal density, with mass 1, at the working precision."""
+    turn = 2 * arb.pi()
+    # The stub of modular_theta is wrong.
+    theta: acb = acb(angle / turn).modular_theta(acb(0, variance / turn))[2]  # type: ignore[call-arg]
+    return theta.real / turn
+
+
 def _log_factor(lower: fmpq, upper: fmpq, variance: fmpq, bits: int) -> arb:
     """log Σ exp(−(θ − 2πk)²/2σ²) for θ in [lower, upper]; its slope is at most π/σ²."""
 
     def at_middle(_: int) -> arb:
-        turn = 2 * arb.pi()
-        z, tau = acb((lower + upper) / 2 / turn), acb(0, variance / turn)
-        theta = z.modular_theta(tau)[2]  # type: ignore[call-arg]  # The stub is wrong.
-        return (theta.real * (variance / turn).sqrt()).log()
+        density = wrapped_normal(arb((lower + upper) / 2), variance)
+        return (density * (2 * arb.pi() * variance).sqrt()).log()
 
     value = refine(at_middle, Goal(bits, "mixed"), loss=2 * abs(approx_log2(variance)))
     return widen(value, arb.pi() * (upper - lower) / (2 * variance))

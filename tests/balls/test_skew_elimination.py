@@ -6,6 +6,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 from symriem.balls.gram_schmidt import skew_inverse, symplectic_gram_schmidt
 from symriem.balls.pfaffian import ball_pfaffian
 from symriem.balls.precision import PrecisionLoss, working_precision
+from symriem.balls.recurrence_toeplitz import extend_inverse, palindromes, toeplitz_inverse
 from tests.support import assert_agree
 
 
@@ -102,3 +103,19 @@ def test_only_the_conditioning_is_lost():
         matrix = arb_mat([[symbol[j - i] for j in range(64)] for i in range(64)])
         assert ball_pfaffian(matrix).rel_accuracy_bits() > 170
         assert symplectic_gram_schmidt(matrix)[1][-1].rel_accuracy_bits() > 160
+
+
+@pytest.mark.parametrize("size", [2, 4, 10])
+def test_the_toeplitz_inverse_is_enclosed(size):
+    symbol = [0, *(fmpq(k * k + 3, 2**k + 1) for k in range(1, size + 2))]
+    rows = [
+        [symbol[k - j] if j < k else -symbol[j - k] for k in range(size + 2)]
+        for j in range(size + 2)
+    ]
+    with working_precision(100):
+        inner = toeplitz_inverse(*palindromes([arb(x) for x in symbol[:size]]))
+        outer = extend_inverse(arb_mat(rows), inner)
+    for found, block in ((arb_mat(inner), [row[:size] for row in rows[:size]]), (outer, rows)):
+        with working_precision(400):
+            assert found.contains(arb_mat(fmpq_mat(block).inv()))
+        assert all(x.rad() < 1e-10 for x in found.entries())

@@ -85,6 +85,7 @@ CASES = [
     density_case(sr.SPD(64), floor=1),
     *map(density_case, [sr.HPD(1000), sr.QPD(64), sr.Unitary(256), sr.Siegel(64)]),
     density_case(sr.SPD(16, unit_det=True)),
+    *map(density_case, [sr.SPD(256), sr.cartan("BDI", 3, 300)]),
     *(
         route_case(space, method)
         for space in (sr.SPD(256), sr.Siegel(64))

@@ -211,3 +211,20 @@ def test_one_point_or_many():
 def test_bad_input(space, r, variable, message):
     with pytest.raises(sr.InputError, match=message):
         sr.radial_density(space, 1, r, variable=variable)
+
+
+@pytest.mark.parametrize(
+    ("q", "sigma", "lower", "upper"), [(3000, 0.01, 0.4, 0.75), (10**6, 0.01, 99.85, 100.15)]
+)
+def test_a_weight_with_a_zero_of_high_order(q, sigma, lower, upper):
+    space = sr.cartan("BDI", 3, q)
+    r, w = gauss(lower, upper, 120)
+    density = floats(space, sigma, r)
+    assert density @ w == pytest.approx(1, abs=1e-10)
+    expected = float(sr.mean_square_distance(space, sigma)) / 3
+    assert density @ (w * r * r) == pytest.approx(expected, rel=1e-10)
+    centre = r[60]
+    near = sr.radial_density(space, sigma, arb(centre, 1e-12))
+    assert_agree(near, sr.radial_density(space, sigma, centre + 5e-13), 4, relative=True)
+    route = sr.log_partition(space, sigma, method="skew-polynomials")
+    assert_agree(route, sr.log_partition(space, sigma), 20)
