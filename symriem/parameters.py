@@ -217,7 +217,8 @@ def parse_rational(name: str, value: Number) -> fmpq:
 def is_ordered(values: Any) -> bool:
     """Whether a value lists parameters in order, unlike text, a set, a mapping or a scalar."""
     is_other = isinstance(values, str | bytes | Set | Mapping) or getattr(values, "ndim", 1) == 0
-    return isinstance(values, Iterable) and not is_other
+    # SymPy's matrices have no __iter__.
+    return (isinstance(values, Iterable) or hasattr(values, "tolist")) and not is_other
 
 
 MIN_VARIANCE, MAX_VARIANCE = _from_text(MIN_SIGMA) ** 2, _from_text(MAX_SIGMA) ** 2

@@ -121,7 +121,7 @@ class Enclosure:
         if not isinstance(ball, flint.arb):
             raise InputError(f"an Enclosure wraps a flint.arb, not {describe(ball)}")
         if not ball.is_finite():
-            raise PrecisionError("the result is not a finite ball")
+            raise PrecisionError("the result is not a finite ball: an operand may contain 0")
         # Rebuilding a ball can round its radius up once. Doing so here makes `arb` exact.
         radius = flint.arb(0, ball.rad().man_exp()).rad()
         self.__setstate__([tuple(map(int, part.man_exp())) for part in (ball.mid(), radius)])
@@ -246,10 +246,14 @@ class Enclosure:
 
     def log(self) -> "Enclosure":
         """An enclosure of the natural logarithm of a positive value."""
+        if self.arb <= 0:
+            raise InputError(f"{self} has no real logarithm: take abs(x).log()")
         return self._apply(flint.arb.log)
 
     def sqrt(self) -> "Enclosure":
         """An enclosure of the square root of a non-negative value."""
+        if self.arb < 0:
+            raise InputError(f"{self} has no real square root")
         return self._apply(flint.arb.sqrt)
 
     def __neg__(self) -> "Enclosure":

@@ -110,3 +110,9 @@ def test_nan_is_not_contained(third):
         third.overlaps(arb.nan())
     with pytest.raises(sr.PrecisionError):
         (third - third).log()
+
+
+@pytest.mark.parametrize("method", ["log", "sqrt"])
+def test_a_negative_argument_is_named(third, method):
+    with pytest.raises(sr.InputError, match="no real"):
+        getattr(-third, method)()

@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+import sympy
 
 import symriem as sr
 
@@ -97,3 +98,7 @@ def test_heavy_libraries_load_only_when_needed():
         "print({'sympy', 'scipy', 'matplotlib', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_a_sympy_column_is_a_list_of_weights():
+    assert sr.Product(sr.SPD(2), sr.SPD(3), weights=sympy.Matrix([2, 3])).weights == (2, 3)
