@@ -10,6 +10,7 @@ from flint import arb, arb_poly
 from symriem.balls.gaussian import gaussian_multiples
 from symriem.balls.precision import Goal, current_bits, power_of_two, refine, widen
 from symriem.balls.stieltjes import stieltjes_norms
+from symriem.exact.bc_correlation import correlate
 from symriem.exact.bc_grid import Grid, approx_grid, approx_integral
 from symriem.exact.bc_weight import Weight, approx_product_time
 
@@ -77,9 +78,8 @@ def _all_terms(weight: Weight, count: int) -> list[arb]:
     growth = gaussian_multiples(-weight.variance / 2, exponents.stop)[odd::2]
     half = list(map(operator.mul, growth, weight.masses(exponents)))
     mirrored = [-x if weight.is_odd else x for x in reversed(half[1 - odd : top // 2 + 1])]
-    product = arb_poly(mirrored + half) * arb_poly(weight.exponentials())
+    row = arb_poly(correlate(weight.exponentials()[::-1], mirrored + half, count))
     scale = (arb.pi() * weight.variance / 2).sqrt() * power_of_two(-weight.order)
-    row = product.right_shift(top).truncate(count)
     found = [row[0] * scale]
     for length in range(count - 1, 0, -1):
         steps = (row.right_shift(1) - row).truncate(length)

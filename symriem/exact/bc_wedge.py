@@ -7,9 +7,11 @@ one small triangle. See docs/certificates.md, "Skew products of mirrored Gaussia
 
 import math
 
-from flint import arb, arb_mat, arb_poly
+from flint import arb, arb_mat
 
+from symriem.balls.gram_schmidt import multiply
 from symriem.balls.precision import check_cost, current_bits, widen, working_precision
+from symriem.exact.bc_correlation import correlate
 from symriem.exact.bc_weight import LOG2_E, Weight, erf_values, negligible_exponent
 
 
@@ -105,13 +107,12 @@ def _wave_source(weight: Weight, exponents: range) -> list[list[arb]]:
 
 
 def triangle_integrals(weight: Weight, exponents: range, terms: int) -> arb_mat:
-    """Δ(p, q) = Σ g_p^(k)(0) g_q^(l)(0) (2σ²)^(k+l+2)/(k+l+2)! over odd k, l < 2·terms."""
+    """Δ(p, q) = Σ g_p^(k)(0) g_q^(l)(0) (2σ²)^(k+l+2)/(k+l+2)! over odd k, l; k + l ≤ 2·terms."""
     sigma = arb(weight.variance).sqrt()
     side = 2 * sigma
     powers = [side * side / arb.pi()]  # (2/π) side^n/n!, for n = 2, 4, …
-    for n in range(4, 4 * terms + 2, 2):
+    for n in range(4, 2 * terms + 4, 2):
         powers.append(powers[-1] * (4 * weight.variance) / (n * (n - 1)))
-    hankel = arb_poly(powers[:0:-1])
     derivatives, images = [], []
     for p in exponents:
         x = p * sigma
@@ -120,14 +121,14 @@ def triangle_integrals(weight: Weight, exponents: range, terms: int) -> arb_mat:
         for k in range(1, 2 * terms - 1, 2):
             even = x * row[-1] - k * even
             row.append(x * even - (k + 1) * row[-1])
-        image = arb_poly(row) * hankel
         derivatives.append(row)
-        images.append([image[2 * terms - 2 - k] for k in range(terms)])
+        images.append(correlate(row, powers[1:], terms))
     omitted = 2 * terms + 4
     ratio = side * side / omitted
     tail = side**omitted / arb.fac_ui(omitted).sqrt() / (1 - ratio) if ratio < 1 else arb.pos_inf()
     errors = arb_mat([[widen(arb(0), tail)] * len(exponents)] * len(exponents))
-    return arb_mat(derivatives) * arb_mat(images).transpose() + errors
+    sums: arb_mat = multiply(arb_mat(derivatives), arb_mat(images).transpose())
+    return sums + errors
 
 
 def _approx_triangle_size(weight: Weight, exponents: range, bits: float) -> tuple[range, int]:

@@ -23,5 +23,7 @@ CASES = [
     case(sr.cartan("CII", 64, 65)),
     case(sr.cartan("DIII", 400), 0.01),
     case(sr.Hyperbolic(100_000), 0.001),
+    case(sr.Hyperbolic(10_000), 0.03, digits=1000),
+    case(sr.cartan("BDI", 3, 8), 10, digits=1000),
     case(sr.Toeplitz(1000)),
 ]

@@ -9,7 +9,7 @@ from flint import arb, fmpq
 import symriem as sr
 from symriem.balls.pfaffian import ball_pfaffian
 from symriem.balls.precision import working_precision
-from symriem.exact import bc_wedge
+from symriem.exact import bc_correlation, bc_wedge
 from symriem.exact.bc_fourier import Basis, approx_basis, fourier_gram
 from symriem.exact.bc_gram import expanded_gram, skew_gram
 from symriem.exact.bc_grid import Grid
@@ -134,3 +134,13 @@ def test_a_coarse_grid_still_holds_the_reference_value(step, cells):
     assert value.rad() < 1e-3
     assert value.contains(arb(row["log_radial"]))
     assert abs(value.mid() - arb(row["log_radial"])) > 1e-38
+
+
+@pytest.mark.parametrize("count", [1, 7, 8, 9, 30, 70])
+@pytest.mark.parametrize("block", [8, 13, 1000])
+@pytest.mark.parametrize(("first", "second"), [(1, 1), (40, 40), (41, 100), (5, 90)])
+def test_correlation_in_blocks(first, second, block, count, monkeypatch):
+    monkeypatch.setattr(bc_correlation, "_MAX_BLOCK_BITS", block * BITS)
+    vector, hankel = [(-2) ** i for i in range(first)], [3**i for i in range(second)]
+    expected = [sum(x * y for x, y in zip(vector, hankel[k:], strict=False)) for k in range(count)]
+    assert bc_correlation.correlate(vector, list(map(arb, hankel)), count) == expected
