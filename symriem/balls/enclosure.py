@@ -100,7 +100,7 @@ def _comparison(relation: Callable[[Any, Any], bool]) -> Callable[["Enclosure", 
 def _operand_ends(value: Any) -> tuple[fmpq, fmpq]:
     operand = _text_operand(value) if isinstance(value, str) else _exact_operand(value)
     if operand is None or (isinstance(operand, flint.arb) and not operand.is_finite()):
-        raise InputError(f"expected a finite real number or ball, not {describe(value)}")
+        raise InputError(f"expected a rational, a decimal or a finite ball, not {describe(value)}")
     return ends(operand) if isinstance(operand, flint.arb) else (operand, operand)
 
 
@@ -200,6 +200,10 @@ class Enclosure:
     def __float__(self) -> float:
         """The nearest float to the midpoint."""
         return float(self.arb)
+
+    def __round__(self, decimals: int | None = None) -> float:
+        """``round(float(x), decimals)``."""
+        return round(float(self), decimals)
 
     def __format__(self, specification: str) -> str:
         """An empty format shows the ball. Any other, such as ``.12f``, rounds the midpoint."""

@@ -151,7 +151,9 @@ class Polynomial:
         if self._accuracy is None:
             import sympy
 
-            return str(sympy.latex(self.to_sympy()) if latex else self.to_sympy())
+            x, show = sympy.Symbol("x"), sympy.latex if latex else str
+            descending = reversed(list(enumerate(self._values)))
+            return " + ".join(show(c * x**k) for k, c in descending if c != 0).replace("+ -", "- ")
         powers = [k for k in range(self.degree, -1, -1) if not self._values[k].arb.is_zero()]
         terms = []
         for k in powers if len(powers) <= _SHOWN_TERMS else powers[:3] + powers[-2:]:

@@ -14,11 +14,11 @@ _SHOWN_WEIGHTS = 6
 _SHOWN_POWER = 10
 _WORDS = {
     "singles": ("∏_i", r"\prod_i"),
-    "pairs": ("∏_{i<j}", r"\prod_{i<j}"),
+    "pairs": ("∏_{i<j}", r"\prod_{i < j}"),
     "space": (" ", r"\ "),
     "dots": ("…", r"\dots"),
     "gap": (",  ", r",\quad "),
-    "trace": ("Re tr(XY)", r"\operatorname{Re}\operatorname{tr}(XY)"),
+    "trace": ("Re tr(XY)", r"\mathrm{Re}\,\mathrm{tr}(XY)"),
     "sum": ("Σ r_i = 0", r"\textstyle\sum_i r_i = 0"),
     "pi": ("π", r"\pi"),
     "law": ("exp(-|r|^2/(2*σ^2)) D J", r"e^{-|r|^2/2\sigma^2} D J"),

@@ -40,6 +40,7 @@ def test_printing_shows_all_certified_digits(third):
     assert third._repr_latex_().startswith("$0." + "3" * 59)
     assert r"\times 10^{-61}$" in third._repr_latex_()
     assert f"{third:.40f}" == "0." + "3" * 40
+    assert round(third, 2) == 0.33
     assert str(sr.Enclosure(arb(100))) == "100"
 
 

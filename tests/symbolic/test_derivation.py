@@ -280,7 +280,7 @@ def test_the_command(capsys):
     assert "w(x) = exp(-acosh(x)^2/(8*σ^2))" in text
     _, latex, _ = run_command(capsys, "derive", "spd", "--n", 3, "--unit-det", "--latex")
     assert latex.strip() == sr.derive(sr.SPD(3, unit_det=True))._repr_latex_()
-    assert r"\prod_{i<j} \sinh" in latex
+    assert r"\prod_{i < j} \sinh" in latex
     status, text, error = run_command(capsys, "derive", "BDI", "--n", 3, "--q", 2)
     assert (status, text, error.count("\n")) == (2, "", 1)
 
