@@ -27,18 +27,6 @@ def skew_gram(weight: Weight, beta: int, size: int) -> arb_mat:
     return arb_mat([[x * s * t for x, t in zip(row, scales, strict=True)] for row, s in rows])
 
 
-def pfaffian_matrix(roots: RootData, variance: fmpq) -> arb_mat:
-    """The matrix whose Pfaffian is 4^(βN(N−1)/2) z, at the working precision; β is 1 or 4.
-
-    It is `skew_gram` of size 2N for β = 4 and N for β = 1, where the moments border an odd size.
-    """
-    weight = Weight.of(roots, variance)
-    if roots.beta == 4:
-        return skew_gram(weight, 4, 2 * roots.n)
-    matrix = skew_gram(weight, 1, roots.n)
-    return bordered(matrix, moments(weight, roots.n)) if roots.n % 2 else matrix
-
-
 def bordered(matrix: arb_mat, border: list[arb]) -> arb_mat:
     """The skew matrix with `border` as one more column."""
     rows = [[*row, x] for row, x in zip(matrix.tolist(), border, strict=True)]
@@ -114,7 +102,7 @@ def derivative_gram(weight: Weight, size: int) -> tuple[arb_mat, list[arb]]:
 
 
 def approx_gram_loss(roots: RootData, variance: fmpq) -> float:
-    """The bits that `pfaffian_matrix` and its Pfaffian lose together."""
+    """The bits that `skew_gram` and its Pfaffian lose together."""
     weight, n = Weight.of(roots, variance), roots.n
     loss = 3 * math.log2(n) + weight.raised(roots.beta * n).approx_exponent_bits()
     if roots.beta != 1:
