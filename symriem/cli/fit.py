@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-_OUTPUT = click.Path(dir_okay=False, path_type=Path)
+from symriem.cli.options import output_option, plot_option, saved_figure
 
 
 @click.command()
@@ -16,8 +16,8 @@ _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 @click.option("--shrink", metavar="AMOUNT", help="Shrink towards the diagonal, by 0 to 1.")
 @click.option("--separate-det", is_flag=True, help="Give log det a sigma of its own.")
 @click.option("--large-n", is_flag=True, help="Estimate sigma from the large-N expansion.")
-@click.option("--save-mean", type=_OUTPUT, help="Write the mean to a .npy, .npz or .mat file.")
-@click.option("--plot", type=_OUTPUT, help="Draw the goodness of fit in a .png, .pdf or .svg file.")
+@output_option("--save-mean", (".npy", ".npz", ".mat"), "Write the mean to")
+@plot_option("the goodness of fit")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def fit(
     file: Path,
@@ -36,13 +36,12 @@ def fit(
     FILE is a .npy, .npz or MATLAB .mat file of real or complex matrices, in any unit, with the
     trial axis first or last.
     """
-    from symriem.reports.fit import MEAN_SUFFIXES, PLOT_SUFFIXES, check_output, fit_report
+    from symriem.reports.fit import fit_report
     from symriem.stats.files import read_matrices
 
-    if save_mean:
-        check_output("--save-mean", save_mean, MEAN_SUFFIXES, file)
-    if plot:
-        check_output("--plot", plot, PLOT_SUFFIXES, file)
+    for option, path in (("--save-mean", save_mean), ("--plot", plot)):
+        if path and path.exists() and path.samefile(file):
+            raise click.UsageError(f"{option} would overwrite the data in {file}")
     report = fit_report(
         read_matrices(file, key, trial_axis),
         shrink=shrink,
@@ -53,5 +52,6 @@ def fit(
     if save_mean:
         report.save_mean(save_mean)
     if plot:
-        report.save_plot(plot)
+        with saved_figure(plot) as figure:
+            report.draw(figure)
     click.echo(json.dumps(report.summary(), indent=2) if as_json else str(report))

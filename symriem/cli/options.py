@@ -1,11 +1,15 @@
-"""What several commands share: the choice of a space, and a progress bar."""
+"""What several commands share: the choice of a space, output files and a progress bar."""
 
 import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SPACES_HELP = (
     "SPACE is spd, hpd, qpd, siegel, siegel-hermitian, hyperbolic, toeplitz, block-toeplitz, "
@@ -33,6 +37,36 @@ def family_argument(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(family=as_family(text), **options)
 
     return with_family
+
+
+def output_option(name: str, suffixes: tuple[str, ...], purpose: str) -> Callable[..., Any]:
+    """An option that names a file to write. A bad name is refused before any work is done."""
+    listed = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
+
+    def check(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
+        if path is not None and path.suffix.lower() not in suffixes:
+            raise click.UsageError(f"{name} needs a name that ends in {listed}, not {path.name!r}")
+        if path is not None and not path.parent.is_dir():
+            raise click.UsageError(f"{name}: there is no folder {path.parent}")
+        return path
+
+    kind = click.Path(dir_okay=False, writable=True, path_type=Path)
+    return click.option(name, type=kind, callback=check, help=f"{purpose} a {listed} file.")
+
+
+def plot_option(subject: str) -> Callable[..., Any]:
+    """Give a command `--plot FILE`, for `saved_figure`."""
+    return output_option("--plot", (".png", ".pdf", ".svg"), f"Draw {subject} in")
+
+
+@contextmanager
+def saved_figure(path: Path) -> Iterator["Figure"]:
+    """Yield an empty figure, which needs no display, and save it once it is drawn."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(layout="constrained")
+    yield figure
+    figure.savefig(path, dpi=150)
 
 
 @contextmanager

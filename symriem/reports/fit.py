@@ -2,19 +2,18 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from symriem.errors import InputError
 from symriem.parameters import Number
 from symriem.stats import remedies
 from symriem.stats.arrays import Array, adjoint, hermitian_part
 from symriem.stats.gaussian import RiemannianGaussian
 from symriem.stats.goodness import Comparison, GoodnessOfFit
 
-MEAN_SUFFIXES = (".npy", ".npz", ".mat")
-PLOT_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg", ".eps")
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -78,25 +77,12 @@ class FitReport:
             else:
                 np.save(file, self.mean)
 
-    def save_plot(self, path: Path) -> None:
+    def draw(self, figure: "Figure") -> None:
         """Draw the distances and the log-eigenvalues against their predictions."""
-        from matplotlib.figure import Figure
-
-        figure = Figure(figsize=(10, 4), layout="constrained")
+        figure.set_size_inches(10, 4)
         for ax, kind in zip(figure.subplots(1, 2), ("distances", "radii"), strict=True):
             self.goodness.plot(ax, kind)
         figure.suptitle(f"{self.gaussian.space!r}, σ = {self.gaussian.sigma:.4g}")
-        figure.savefig(path, dpi=150)
-
-
-def check_output(option: str, path: Path, suffixes: tuple[str, ...], source: Path) -> None:
-    """Refuse, before any work, a file that could not be written or that holds the data."""
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"{option} must end in one of {', '.join(suffixes)}, not {path.name!r}")
-    if not path.parent.is_dir():
-        raise InputError(f"{option}: the folder {path.parent} does not exist")
-    if path.exists() and path.samefile(source):
-        raise InputError(f"{option} would overwrite the data in {source}")
 
 
 def fit_report(
