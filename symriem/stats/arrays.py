@@ -15,11 +15,12 @@ Points = Any
 """An array with any leading axes or, for a product, a tuple of points."""
 
 EPSILON = float(np.finfo(np.float64).eps)
+SERIES_HINT = "if these are time series, compute their covariances first"
 _BATCH_ENTRIES = 2**19
 _SINGLE_EPSILON = float(np.finfo(np.float32).eps)
 
 
-def as_array(name: str, values: Any) -> Array:
+def as_array(name: str, values: Any, kinds: str = "iufc") -> Array:
     """An array of numbers in the type that it was stored in."""
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries: drop or fill them first")
@@ -27,7 +28,7 @@ def as_array(name: str, values: Any) -> Array:
         array = np.asarray(values)
     except (ValueError, TypeError):
         array = None
-    if array is None or array.dtype.kind not in "iufc":
+    if array is None or array.dtype.kind not in kinds:
         raise InputError(f"{name} must be a regular array of numbers, not {describe(values)}")
     return array
 
@@ -83,7 +84,7 @@ def name_first(noun: str, bad: Mask) -> str:
 
 def refuse_any(noun: str, bad: Mask, complaint: str) -> None:
     """Raise an InputError that names the first bad item, if there is one."""
-    if np.any(bad):
+    if bad.any():
         raise InputError(f"{name_first(noun, bad)} {complaint}")
 
 
@@ -95,7 +96,7 @@ def check_memory(name: str, entries: int) -> None:
 
 def batches(count: int, entries: int) -> list[slice]:
     """One slice or more over items of so many numbers each, small enough to keep copies cheap."""
-    step = max(1, _BATCH_ENTRIES // entries)
+    step = max(1, _BATCH_ENTRIES // max(entries, 1))
     return [slice(start, start + step) for start in range(0, max(count, 1), step)]
 
 
@@ -103,7 +104,7 @@ def as_weights(weights: Any, count: int, name: str = "weights", least: int = 1) 
     """Non-negative weights of `count` points, scaled to sum to 1; equal by default."""
     if weights is None:
         return np.full(count, 1 / count)
-    array = as_double(as_array(name, weights))
+    array = as_double(as_array(name, weights, "biufc"))
     if array.shape != (count,):
         raise InputError(f"{name} must have shape ({count},), not {array.shape}")
     if array.dtype.kind == "c" or not (np.isfinite(array) & (array >= 0)).all():
@@ -132,8 +133,14 @@ def adjoint(matrices: Array) -> Array:
 
 def hermitian_part(matrices: Array) -> Array:
     """(A + A†)/2."""
-    halves = matrices / 2
+    halves = matrices * 0.5
     return halves + adjoint(halves)
+
+
+def outer(vectors: Array) -> Array:
+    """v vᵀ for each vector."""
+    products: Array = np.einsum("...i,...j->...ij", vectors, vectors)
+    return products
 
 
 def largest_entry(matrices: Array) -> Array:

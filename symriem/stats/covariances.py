@@ -10,14 +10,15 @@ import numpy as np
 
 from symriem.errors import InputError
 from symriem.stats.arrays import (
+    SERIES_HINT,
     Array,
     adjoint,
     as_array,
     as_double,
     first_index,
     hermitian_part,
-    largest_entry,
     name_first,
+    outer,
     stored_epsilon,
     structure_tolerance,
 )
@@ -25,10 +26,13 @@ from symriem.stats.arrays import (
 _PROJECT = "project onto the common range (sr.stats.project_to_range, or --project)"
 _SHRINK = "apply shrinkage (sr.stats.shrink, or --shrink 0.01)"
 
-# Re-referencing in float32 leaves a little power in the sum of the channels, and more if they
-# have offsets. Below these shares, of one matrix or of every matrix, it is taken for rounding.
-_RESIDUE_IN_ONE = 1e-10
-_RESIDUE_IN_ALL = 1e-6
+# A step taken in float32 leaves a little power in a direction that it removes, and more if the
+# channels have offsets. Below these shares the power is taken for rounding.
+_RESIDUE_IN_ALL = 3e-13
+_SUM_IN_ONE = 1e-10
+_SUM_IN_ALL = 1e-6
+_FILTERED_CONSTANT = 1e-10
+"""The most amplitude, beside a signal's, that a high-pass filter leaves of a constant."""
 
 
 class Correlations(NamedTuple):
@@ -48,7 +52,7 @@ class Correlations(NamedTuple):
 
     def covariances(self) -> Array:
         """The matrices in their own units."""
-        scaled: Array = self.matrices * self.deviations[..., None] * self.deviations[..., None, :]
+        scaled: Array = self.matrices * outer(self.deviations)
         return scaled
 
 
@@ -59,8 +63,8 @@ def as_square(values: Any, noun: str = "matrix") -> Array:
         hint = ""
         if array.ndim == 3 and array.shape[0] == array.shape[1]:
             hint = "; move the trial axis to the front with np.moveaxis(x, -1, 0)"
-        elif array.ndim == 3:
-            hint = "; if these are time series, compute their covariances first"
+        elif array.ndim > 1:
+            hint = f"; {SERIES_HINT}"
         raise InputError(f"matrices must have shape (..., n, n), not {array.shape}{hint}")
     return array
 
@@ -71,38 +75,39 @@ def correlations(values: Any, noun: str = "matrix") -> Correlations:
     _check_finite(stored, noun)
     epsilon, matrices = stored_epsilon(stored), as_double(stored)
     variances = matrices.diagonal(0, -2, -1).real
-    negative = variances < -epsilon * np.abs(variances).max(axis=-1, keepdims=True)
-    if negative.any():
-        raise InputError(
-            f"{name_first(noun, negative.any(axis=-1))} is indefinite: channel "
-            f"{first_index(negative)[-1]} has a negative variance; recompute or drop it"
-        )
-    deviations = np.sqrt(np.maximum(variances, 0))
-    units = np.where(deviations > 0, deviations, deviations.max(axis=-1, keepdims=True))
-    units[units == 0] = 1
-    with np.errstate(over="ignore"):
-        scaled = matrices / units[..., None] / units[..., None, :]
-    _check_hermitian(scaled, noun, epsilon)
-    scaled = hermitian_part(scaled)
-    flat = _flat_channels(deviations, scaled, epsilon)
-    if flat.any():
-        deviations[flat] = 0
-        silent = flat & (np.abs(scaled) - np.eye(flat.shape[-1]) < math.sqrt(epsilon)).all(axis=-1)
+    deviations = units = np.sqrt(np.maximum(variances, 0))
+    quietest = deviations.min(initial=np.inf)
+    if quietest == 0:
+        loudest = np.sqrt(np.abs(variances).max(axis=-1, keepdims=True))
+        units = np.where(deviations > 0, deviations, np.where(loudest > 0, loudest, 1))
+    with np.errstate(over="ignore", invalid="ignore"):
+        scaled = _as_hermitian(matrices / outer(units), noun, epsilon)
+    if quietest < _tiny(epsilon) * units.max(initial=0):
+        negative = scaled.diagonal(0, -2, -1).real < -epsilon
+        if negative.any():
+            raise InputError(
+                f"{name_first(noun, negative.any(axis=-1))} is indefinite: channel "
+                f"{first_index(negative)[-1]} has a negative variance; recompute or drop it"
+            )
+        silent = _silent_channels(deviations, scaled, epsilon)
+        deviations[silent] = 0
         scaled[silent[..., None] | silent[..., None, :]] = 0
     return Correlations(deviations, scaled, epsilon)
 
 
 def cholesky_factors(data: Correlations, noun: str = "matrix") -> Array:
     """Lower-triangular L with L L† equal to each matrix, or an InputError with the remedy."""
-    size = data.matrices.shape[-1]
-    referenced = is_average_referenced(data)
     try:
-        np.linalg.cholesky(data.matrices - data.rank_tolerance * np.eye(size))
+        factors = np.linalg.cholesky(data.matrices)
+        # The other eigenvalues have a product below e, so the least one is above det/e.
+        log_dets = 2 * np.einsum("...i->...", np.log(factors.diagonal(0, -2, -1).real))
+        if log_dets.min(initial=0) - 1 < math.log(max(data.rank_tolerance, 10 * _SUM_IN_ALL)):
+            np.linalg.cholesky(data.matrices - data.rank_tolerance * np.eye(factors.shape[-1]))
+            if _residues(data).any():
+                raise InputError(_diagnose(data, noun))
     except np.linalg.LinAlgError:
-        raise InputError(_diagnose(data, referenced, noun)) from None
-    if referenced.any():
-        raise InputError(_diagnose(data, referenced, noun))
-    factors: Array = data.deviations[..., None] * np.linalg.cholesky(data.matrices)
+        raise InputError(_diagnose(data, noun)) from None
+    factors *= data.deviations[..., None]
     return factors
 
 
@@ -120,8 +125,8 @@ def check_semidefinite(data: Correlations, noun: str = "matrix") -> Array:
 
 
 def _check_finite(matrices: Array, noun: str) -> None:
-    broken = ~np.isfinite(matrices)
-    if broken.any():
+    if not np.isfinite(matrices).all():
+        broken = ~np.isfinite(matrices)
         bad = broken.any(axis=(-2, -1))
         index = first_index(bad)
         kind = "a NaN" if np.isnan(matrices[index]).any() else "an infinite entry"
@@ -132,54 +137,118 @@ def _check_finite(matrices: Array, noun: str) -> None:
         )
 
 
-def _check_hermitian(scaled: Array, noun: str, epsilon: float) -> None:
-    with np.errstate(invalid="ignore"):
-        gaps = np.abs(scaled - adjoint(scaled))
-    bad = ~(gaps.max(axis=(-2, -1)) <= structure_tolerance(epsilon))
-    if bad.any():
-        gap = gaps[first_index(bad)]
-        row, column = first_index(~(gap < gap.max()))
-        word = "Hermitian" if scaled.dtype.kind == "c" else "symmetric"
-        raise InputError(
-            f"{name_first(noun, bad)} is not {word}: the entries ({row}, {column}) and "
-            f"({column}, {row}) differ by {gap.max():.2g} of their scale. Check the order of the "
-            "axes or, if the asymmetry is noise, average it with its conjugate transpose"
-        )
+def _as_hermitian(scaled: Array, noun: str, epsilon: float) -> Array:
+    if (scaled == adjoint(scaled)).all() and np.isfinite(scaled).all():
+        return scaled
+    gaps, tolerance = np.abs(scaled - adjoint(scaled)), structure_tolerance(epsilon)
+    if gaps.max() <= tolerance:
+        return hermitian_part(scaled)
+    bad = ~(gaps.max(axis=(-2, -1)) <= tolerance)
+    gap = gaps[first_index(bad)]
+    row, column = first_index(~(gap < gap.max()))
+    word = "Hermitian" if scaled.dtype.kind == "c" else "symmetric"
+    raise InputError(
+        f"{name_first(noun, bad)} is not {word}: the entries ({row}, {column}) and "
+        f"({column}, {row}) differ by {gap.max():.2g} of their scale. Check the order of the axes; "
+        f"{SERIES_HINT}; if the asymmetry is noise, average it with its conjugate transpose"
+    )
 
 
-def _flat_channels(deviations: Array, scaled: Array, epsilon: float) -> Array:
-    """Channels of variance 0, or with only what subtracting a constant's mean leaves behind.
+def _tiny(epsilon: float) -> float:
+    """The ratio of amplitudes below which a channel may be flat."""
+    return math.sqrt(epsilon) / 100
 
-    That residue is tiny and, unlike a signal in a small unit, correlated with nothing.
+
+def _silent_channels(deviations: Array, scaled: Array, epsilon: float) -> Array:
+    """Channels that hold nothing, or only what centring or filtering leaves of a constant.
+
+    Unlike a signal in a small unit, that residue is correlated with nothing, or is far below the
+    same channel in another matrix, or is the same in every matrix while the others vary.
     """
-    flat: Array = deviations == 0
-    tiny = deviations < math.sqrt(epsilon) / 100 * deviations.max(axis=-1, keepdims=True)
-    if tiny.any():
-        links = np.abs(scaled) * (1 - np.eye(scaled.shape[-1]))
-        isolated = links.max(axis=-1) < math.sqrt(epsilon)
-        flat |= tiny & isolated & (largest_entry(links) > math.sqrt(epsilon))[..., None]
-    return flat
+    size = deviations.shape[-1]
+    links = np.abs(scaled) * (1 - np.eye(size))
+    isolated = links.max(axis=-1) < math.sqrt(epsilon)
+    loudest = deviations.max(axis=-1, keepdims=True)
+    stack = deviations.reshape(-1, size)
+    peaks = stack.max(axis=0)
+    levels = deviations / np.where(peaks > 0, peaks, 1)
+    frozen = np.ptp(stack, axis=0) <= 1e-6 * peaks
+    residue = (
+        (isolated & (deviations < _tiny(epsilon) * loudest))
+        | (levels < _FILTERED_CONSTANT * levels.max(axis=-1, keepdims=True))
+        | (frozen & ~frozen[peaks.argmax()] & (deviations < _FILTERED_CONSTANT * loudest))
+    )
+    correlated = ~isolated.all(axis=-1, keepdims=True)
+    # A variance of 0 beside a large covariance is left to be found indefinite.
+    silent: Array = np.where(deviations == 0, isolated, residue & correlated)
+    return silent
 
 
-def is_average_referenced(data: Correlations) -> Array:
-    """For each matrix, whether its channels, three or more, sum to zero."""
+class CommonSpectrum(NamedTuple):
+    """The eigensystem of the mean of matrices with no flat channel.
+
+    The channels are taken in units exp(log_units), and each matrix is divided by
+    exp(2·log_powers), which makes the typical variance 1.
+    """
+
+    balanced: Correlations
+    log_units: Array
+    log_powers: Array
+    values: Array
+    vectors: Array
+
+    @classmethod
+    def of(cls, data: Correlations) -> "CommonSpectrum":
+        """Balance the matrices, and decompose their mean."""
+        size = data.deviations.shape[-1]
+        logs = np.log(data.deviations)
+        log_units = logs.reshape(-1, size).mean(axis=0)
+        log_powers = (logs - log_units).max(axis=-1, keepdims=True)
+        balanced = data._replace(deviations=np.exp(logs - log_units - log_powers))
+        average = balanced.covariances().reshape(-1, size, size).mean(axis=0)
+        return cls(balanced, log_units, log_powers, *np.linalg.eigh(average))
+
+    def removed(self, floor: float) -> Array:
+        """Which eigenvectors hold only rounding: less than `floor`, or what a reference leaves."""
+        removed: Array = self.values < floor
+        units = np.exp(self.log_units - self.log_units.max())
+        for k in np.flatnonzero(~removed & (self.values < _SUM_IN_ALL)):
+            removed[k] = _is_channel_sum(self.vectors[:, k], units)
+        return removed
+
+
+def _involved(vector: Array) -> Array:
+    return np.flatnonzero(np.abs(vector) > 1e-3 * np.abs(vector).max())
+
+
+def _is_channel_sum(vector: Array, units: Array) -> bool:
+    """Whether a combination of standardised channels is the plain sum of three or more."""
+    involved = _involved(vector)
+    shares = vector[involved] / units[involved]
+    middle = shares[np.abs(vector[involved]).argmax()]
+    return len(involved) > 2 and bool((np.abs(shares - middle) < 0.01 * abs(middle)).all())
+
+
+def _residues(data: Correlations) -> Array:
+    """For each matrix, the number of directions that hold only the rounding of float32."""
     largest = data.deviations.max(axis=-1, keepdims=True)
     units = data.deviations / np.where(largest > 0, largest, 1)
-    power_of_sum = np.abs(np.einsum("...i,...ij,...j->...", units, data.matrices.real, units))
-    power = (units**2).sum(axis=-1) * (units.shape[-1] > 2)
-    small: Array = power_of_sum < _RESIDUE_IN_ALL * power
-    if small.size < 2 or not small.all():
-        small = power_of_sum < _RESIDUE_IN_ONE * power
-    return small
+    power_of_sum = np.abs(np.vecdot(units, (data.matrices @ units[..., None])[..., 0].real))
+    referenced = power_of_sum < _SUM_IN_ONE * np.vecdot(units, units) * (units.shape[-1] > 2)
+    shared = 0
+    if referenced.size > 1 and data.deviations.all():
+        shared = CommonSpectrum.of(data).removed(_RESIDUE_IN_ALL).sum()
+    counts: Array = np.maximum(referenced, shared)
+    return counts
 
 
-def _diagnose(data: Correlations, referenced: Array, noun: str) -> str:
-    values = check_semidefinite(data, noun)
+def _diagnose(data: Correlations, noun: str) -> str:
+    values, residues = check_semidefinite(data, noun), _residues(data)
     size = values.shape[-1]
     # The floor names the nearest miss when Cholesky and the eigenvalues disagree in the last bit.
     tolerance = data.rank_tolerance
-    tolerance = tolerance if referenced.any() else max(tolerance, values.min())
-    ranks = np.minimum((values > tolerance).sum(axis=-1), size - referenced)
+    tolerance = tolerance if residues.any() else max(tolerance, values.min())
+    ranks = np.minimum((values > tolerance).sum(axis=-1), size - residues)
     index = first_index(ranks < size)
     rank, deviations = ranks[index], data.deviations[index]
     precision = " at float32 precision" if data.epsilon > 1e-10 else ""
@@ -189,15 +258,14 @@ def _diagnose(data: Correlations, referenced: Array, noun: str) -> str:
     if not deviations.all():
         flat = ", ".join(map(str, np.flatnonzero(deviations == 0)[:8]))
         return f"{subject}: channel {flat} is flat. Drop the channel, {_PROJECT} or {_SHRINK}"
-    if rank < size - 1:
-        cause = "there are fewer samples than channels, or components were removed"
-        return f"{subject}{precision}: {cause}. For the first, {_SHRINK}; else {_PROJECT}"
-    null = np.abs(np.linalg.eigh(data.matrices[index])[1][:, 0])
-    involved = np.flatnonzero(null > 1e-3 * null.max())
-    if size > 2 and np.ptp(null / deviations) < 0.01 * np.max(null / deviations):
-        cause = "the channels sum to zero, as after an average reference"
-    elif len(involved) <= 4:
+    null = np.linalg.eigh(data.matrices[index])[1][:, 0]
+    involved = _involved(null)
+    if rank == size - 1 and _is_channel_sum(null, deviations):
+        which = "the" if len(involved) == size else f"{len(involved)} of the"
+        cause = f"{which} channels sum to zero, as after an average reference"
+    elif rank == size - 1 and len(involved) <= min(4, size - 1):
         cause = f"channels {', '.join(map(str, involved))} are linearly dependent"
     else:
-        cause = "one combination of the channels vanishes"
+        cause = "there are too few samples for the channels, or components were removed"
+        return f"{subject}{precision}: {cause}. For the first, {_SHRINK}; else {_PROJECT}"
     return f"{subject}{precision}: {cause}. To go on, {_PROJECT} or {_SHRINK}"

@@ -1,5 +1,6 @@
 """Positive-definite matrices held as factors, and their log-eigenvalues to full accuracy."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,46 +48,57 @@ class Factors:
 
     def rounding_errors(self, logs: Array) -> Array:
         """An estimate of the error in each matrix's log-eigenvalues `logs`."""
-        growth = np.exp(np.minimum(np.ptp(logs, axis=-1), 2 * _SVD_RANGE) / 2)
-        errors: Array = EPSILON * (growth + np.abs(logs).max(axis=-1))
+        growth = np.exp(np.minimum(logs[..., -1] - logs[..., 0], 2 * _SVD_RANGE) / 2)
+        errors: Array = EPSILON * (growth + np.maximum(logs[..., -1], -logs[..., 0]))
         return errors
 
     def _decompose(self, with_vectors: bool) -> tuple[Array, Array]:
-        shape, size = self.columns.shape[:-1], self.columns.shape[-1]
-        given = np.zeros(size) if self.logs is None else self.logs
-        shape = np.broadcast_shapes(shape, given.shape)
-        columns = np.broadcast_to(self.columns, (*shape, size)).reshape(-1, size, size)
-        given = np.broadcast_to(given, shape).reshape(-1, size)
-        width = size if with_vectors else 0
-        logs, vectors = np.empty(given.shape), np.empty((*given.shape, width), columns.dtype)
-        for own in batches(len(given), size**2):
-            logs[own], found = _decompose_batch(columns[own], given[own], with_vectors)
+        columns, given, size = self.columns, self.logs, self.columns.shape[-1]
+        shape = columns.shape[:-1]
+        if given is not None:
+            shape = np.broadcast_shapes(shape, given.shape)
+            columns = np.broadcast_to(columns, (*shape, size))
+            given = np.broadcast_to(given, shape).reshape(-1, size)
+        stack = Factors(columns.reshape(-1, size, size), given)
+        count, width = len(stack.columns), size if with_vectors else 0
+        logs, vectors = np.empty((count, size)), np.empty((count, size, width), columns.dtype)
+        for own in batches(count, size**2):
+            logs[own], found = _decompose_batch(stack[own], with_vectors)
             vectors[own] = found[..., :width]
         return logs.reshape(shape), vectors.reshape(*shape, width)
 
 
-def _decompose_batch(columns: Array, given: Array, with_vectors: bool) -> tuple[Array, Array]:
+def _decompose_batch(stack: Factors, with_vectors: bool) -> tuple[Array, Array]:
     """Each matrix gets the cheapest of three methods that its range of eigenvalues allows."""
-    top = given[:, -1:]
-    dense = Factors(columns, given - top if given.any() else None).dense()
-    scales = largest_entry(dense)[:, None]
-    if not (np.isfinite(scales) & (scales > 0)).all():
-        raise InputError("the points are too far apart for float64")
-    dense = dense / scales[..., None]
-    gram = dense @ adjoint(dense)
+    dense, given = stack.columns, stack.logs
+    shifts: Array | float = 0.0
+    if given is not None:
+        shifts = given[:, -1:]
+        dense = Factors(dense, given - shifts).dense()
+    with np.errstate(over="ignore", invalid="ignore"):
+        gram = dense @ adjoint(dense)
+        traces = np.einsum("kii->k", gram).real
+    if not ((traces > 1e-100) & (traces < 1e100)).all():
+        scales = largest_entry(dense)[:, None]
+        if not (np.isfinite(scales) & (scales > 0)).all():
+            raise InputError("the points are too far apart for float64")
+        dense, shifts = dense / scales[..., None], shifts + 2 * np.log(scales)
+        gram = dense @ adjoint(dense)
     values, vectors = np.linalg.eigh(gram) if with_vectors else (np.linalg.eigvalsh(gram), gram)
-    wide = values[:, 0] < values[:, -1] * np.exp(-_EIGH_RANGE)
-    if wide.any():
-        if with_vectors:
-            left, singular, _ = np.linalg.svd(dense[wide])
-            vectors[wide] = left[..., ::-1]
-        else:
-            singular = np.linalg.svd(dense[wide], compute_uv=False)
-        values[wide] = singular[:, ::-1] ** 2
-    floor = values[:, -1:] * np.exp(-_SVD_RANGE)
-    logs = np.log(np.maximum(values, floor)) + 2 * np.log(scales) + top
+    wide = values[:, 0] < values[:, -1] * math.exp(-_EIGH_RANGE)
+    if not wide.any():
+        return np.log(values) + shifts, vectors
+    if with_vectors:
+        left, singular, _ = np.linalg.svd(dense[wide])
+        vectors[wide] = left[..., ::-1]
+    else:
+        singular = np.linalg.svd(dense[wide], compute_uv=False)
+    values[wide] = singular[:, ::-1] ** 2
+    floor = values[:, -1:] * math.exp(-_SVD_RANGE)
+    logs = np.log(np.maximum(values, floor)) + shifts
     for k in np.flatnonzero(values[:, :1] < floor):
-        halves, left = _graded_svd(columns[k, :, ::-1], given[k, ::-1] / 2)
+        scales = np.zeros(values.shape[-1]) if given is None else given[k, ::-1] / 2
+        halves, left = _graded_svd(stack.columns[k, :, ::-1], scales)
         logs[k], vectors[k] = 2 * halves[::-1], left[:, ::-1]
     return logs, vectors
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from symriem.errors import InputError
 from symriem.limits import MAX_BYTES, check_choice, describe
-from symriem.stats.arrays import Array, adjoint
+from symriem.stats.arrays import SERIES_HINT, Array, adjoint
 
 TRIAL_AXES = ("first", "last")
 _MAX_LISTED = 12
@@ -47,9 +47,10 @@ def _load(path: Path, key: str | None) -> dict[str, Array | None]:
             if "Object arrays" in str(error):
                 raise InputError(_pickled(str(path))) from None
             reason = "it is not in that format" if "pickle" in str(error) else str(error)
-            advice = "; in MATLAB or Octave, save it with '-v7'" if suffix == ".mat" else ""
+            advice = " with '-v7'" if suffix == ".mat" else ""
             raise InputError(
-                f"{path} cannot be read as a {suffix} file: {reason}{advice}"
+                f"{path} cannot be read as a {suffix} file ({reason}). It may be incomplete or in "
+                f"another format: copy it again, or save it again{advice}"
             ) from None
 
 
@@ -121,7 +122,9 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, Array]]:
 def _is_stack(array: Array | None) -> bool:
     if array is None or array.dtype.kind not in "iufc" or array.ndim < 3:
         return False
-    return bool(1 < array.shape[0] == array.shape[1] or array.shape[-1] == array.shape[-2])
+    if array.dtype == np.uint8 and array.max(initial=0) <= 1:  # a MATLAB logical array
+        return False
+    return bool(1 < array.shape[0] == array.shape[1] or 1 < array.shape[-1] == array.shape[-2])
 
 
 def _choose(path: Path, arrays: dict[str, Array | None], key: str | None) -> tuple[str, Array]:
@@ -137,11 +140,16 @@ def _choose(path: Path, arrays: dict[str, Array | None], key: str | None) -> tup
                 f"{path} has several stacks of matrices: {listing(stacks)}. Choose one with --key"
             )
         if not stacks and len(arrays) != 1:
+            advice = f"If these are single matrices, stack them in one array; {SERIES_HINT}"
+            if unread := [name for name, array in arrays.items() if array is None]:
+                advice = _pickled(unread[0])
             raise InputError(
                 f"{path} has no numeric array of shape (trials, n, n) or (n, n, trials). "
-                f"It holds {listing(list(arrays))}"
+                f"It holds {listing(list(arrays))}" + f". {advice}" * bool(arrays)
             )
         key = stacks[0] if stacks else next(iter(arrays))
+    elif key not in arrays:
+        key = str(key).replace("{", "(").replace("}", ")")  # MATLAB's way to index a cell
     if key not in arrays:
         raise InputError(
             f"{path} has no array {describe(key)}. It holds {listing(stacks or list(arrays))}"
@@ -160,9 +168,9 @@ def _trials_first(name: str, array: Array, trial_axis: str | None) -> Array:
     if array.ndim == 2 and array.shape[0] == array.shape[1]:
         return array[None]
     if array.ndim != 3:
-        advice = "; select or merge the extra axes first" if array.ndim > 3 else ""
+        advice = "select or merge the extra axes first" if array.ndim > 3 else SERIES_HINT
         raise InputError(
-            f"{name} has shape {array.shape}, not (trials, n, n) or (n, n, trials){advice}"
+            f"{name} has shape {array.shape}, not (trials, n, n) or (n, n, trials); {advice}"
         )
     views = {"first": array, "last": np.moveaxis(array, -1, 0)}
     square = {axis: view for axis, view in views.items() if view.shape[1] == view.shape[2]}
@@ -175,8 +183,7 @@ def _trials_first(name: str, array: Array, trial_axis: str | None) -> Array:
         return square[trial_axis]
     if not square:
         raise InputError(
-            f"{name} has shape {array.shape}, so it holds no square matrices; if these are time "
-            "series, compute their covariances first"
+            f"{name} has shape {array.shape}, so it holds no square matrices; {SERIES_HINT}"
         )
     if len(square) == 2 and len(array) > 1:
         square = {axis: view for axis, view in square.items() if _looks_hermitian(view)}

@@ -38,7 +38,10 @@ _ROUNDING_ALLOWED = 0.01
 
 @dataclass(frozen=True)
 class Estimate:
-    """What a fit found besides the parameters. The errors are standard errors under the model."""
+    """What a fit found besides the parameters. The errors are standard errors under the model.
+
+    `count` leaves out points of weight 0, and in `log_likelihood` the weights sum to `count`.
+    """
 
     count: int
     sigma_error: float
@@ -57,7 +60,7 @@ def _parse_sigma(name: str, value: Number) -> float:
 
 
 def _leading_shape(size: Size) -> tuple[int, ...]:
-    lengths = () if size is None else size if isinstance(size, tuple) else (size,)
+    lengths = () if size is None else size if isinstance(size, tuple | list) else (size,)
     return tuple(check_integer("size", length, 0, MAX_SIZE) for length in lengths)
 
 
@@ -109,6 +112,7 @@ class RiemannianGaussian:
         components(model.space, separate_det)
         points, count = model.lift_sample(matrices, least=2)
         shares = as_weights(weights, count, least=2)
+        count = int(np.count_nonzero(shares))
         centre = model.centre(points, shares)
         law = RadialLaw.solve(model.space, mean_squares(centre, shares, separate_det), method)
         errors = law.standard_errors(shares)

@@ -3,6 +3,7 @@
 docs/statistics.md says what the points and tangent vectors of each space are.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,9 +12,13 @@ import numpy as np
 from symriem.errors import InputError
 from symriem.limits import check_integer
 from symriem.parameters import Number, parse_positive
-from symriem.stats.arrays import Array, Points, as_shaped, as_weights
-from symriem.stats.models import Lifted, Model, join, split
+from symriem.spaces import as_space
+from symriem.stats.arrays import Array, Points, as_shaped, as_weights, batches, check_memory
+from symriem.stats.models import Lifted, Model, join, select, split
 from symriem.stats.newton import MAX_ITERATIONS
+
+_WORTH_A_CALL = 1000
+"""The numbers in a row from which a symmetric table is faster by half rows than in one piece."""
 
 
 class FrechetMean(NamedTuple):
@@ -28,18 +33,41 @@ class FrechetMean(NamedTuple):
     iterations: int
 
 
-def _lift_pair(space: Any, base: Points, points: Points) -> tuple[Model, Lifted, Lifted]:
+def _lift_pair(
+    space: Any, base: Points, points: Points, entries: int | None = None
+) -> tuple[Model, Lifted, Lifted]:
     model = Model(space)
     first, second = model.lift(base), model.lift(points)
-    _check_broadcast(model.leading_shape(first), model.leading_shape(second))
+    _check_broadcast(model, first, model.leading_shape(second), entries)
     return model, first, second
 
 
-def _check_broadcast(first: tuple[int, ...], second: tuple[int, ...]) -> None:
+def _check_broadcast(
+    model: Model, base: Lifted, other: tuple[int, ...], entries: int | None = None
+) -> None:
+    """The result has so many `entries` for each pair: by default, those of a point."""
+    own = model.leading_shape(base)
     try:
-        np.broadcast_shapes(first, second)
+        shape = np.broadcast_shapes(own, other)
     except ValueError:
-        raise InputError(f"the leading axes {first} and {second} do not broadcast") from None
+        raise InputError(f"the leading axes {own} and {other} do not broadcast") from None
+    check_memory(f"a result for {shape} pairs", math.prod(shape) * (entries or model.frame_entries))
+
+
+def _measure(model: Model, base: Lifted, points: Lifted, reduce: Callable[[Array], Array]) -> Array:
+    """A function of the radii, some rows at a time: a table never holds a matrix for each pair."""
+    shapes = model.leading_shape(base), model.leading_shape(points)
+    shape = np.broadcast_shapes(*shapes)
+    if not shape:
+        return reduce(model.radii(base, points))
+    pieces = []
+    for rows in batches(shape[0], math.prod(shape[1:]) * model.frame_entries):
+        pair = [
+            select(each, rows) if len(own) == len(shape) and own[0] > 1 else each
+            for each, own in zip((base, points), shapes, strict=True)
+        ]
+        pieces.append(reduce(model.radii(*pair)))
+    return np.concatenate(pieces)
 
 
 def _checked(model: Model, compute: Callable[[], Lifted]) -> Points:
@@ -62,13 +90,32 @@ def radii(space: Any, base: Points, points: Points) -> Array:
     For SPD and HPD they are the log-eigenvalues of base⁻¹·point. A product lists those of each
     factor, times the square root of its weight.
     """
-    model, first, second = _lift_pair(space, base, points)
-    return model.radii(first, second)
+    model, first, second = _lift_pair(space, base, points, as_space(space).rank)
+    return _measure(model, first, second, lambda own: own)
 
 
 def distance(space: Any, x: Points, y: Points) -> Array:
     """The geodesic distance: A(2) for positive-definite matrices and A(22) for Siegel domains."""
-    lengths: Array = np.linalg.norm(radii(space, x, y), axis=-1)
+    model, first, second = _lift_pair(space, x, y, 1)
+    shapes = model.leading_shape(first), model.leading_shape(second)
+    count = math.prod(shapes[1])
+    is_large = count * model.frame_entries > _WORTH_A_CALL
+    if is_large and shapes == ((count, 1), (count,)) and _is_column_of(x, y):
+        table = np.zeros((count, count))
+        for k in range(1, count):
+            table[k, :k] = _norms(model.radii(select(second, k), select(second, slice(k))))
+        return table + table.T
+    if math.prod(shapes[0]) > count:  # Only the bases are inverted.
+        first, second = second, first
+    return _measure(model, first, second, _norms)
+
+
+def _is_column_of(x: Points, y: Points) -> bool:
+    return isinstance(x, np.ndarray) and np.array_equal(x[:, 0], y)
+
+
+def _norms(vectors: Array) -> Array:
+    lengths: Array = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
     return lengths
 
 
@@ -84,7 +131,7 @@ def exp(space: Any, base: Points, tangents: Points) -> Points:
     first, pieces = model.lift(base), split(model.space, tangents, convert=False)
     for part, piece in zip(model.parts, pieces, strict=True):
         shape = as_shaped("a tangent vector", piece, part.shape).shape
-        _check_broadcast(model.leading_shape(first), shape[: -len(part.shape)])
+        _check_broadcast(model, first, shape[: -len(part.shape)])
     return _checked(model, lambda: model.apply("exp", first, pieces))
 
 

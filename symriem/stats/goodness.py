@@ -134,11 +134,15 @@ def _density_gap(radii: Array, weights: Array, grid: Array, density: Array) -> f
     return float(max(gaps.max(), (masses - gaps).max()))
 
 
-def _p_value(ratio: float, gamma_shape: float, count: float) -> float:
-    """Two-sided, for a sample variance that is `ratio` times the predicted one."""
+def _p_value(ratio: float, mean: Comparison, deviation: float, count: float) -> float:
+    """Two-sided, for a sample variance that is `ratio` times the predicted one, `deviation`².
+
+    A σ that was fitted to the same points follows their mean, which makes the ratio steadier.
+    """
     from scipy.special import chdtr, chdtrc
 
-    freedom = max(count - 1, 1e-3) / (1 + 1 / gamma_shape)
+    excess = 1 if math.isclose(*mean, rel_tol=1e-6) else 3
+    freedom = max(count - 1, 1e-3) / (1 + excess * (deviation / mean.predicted) ** 2)
     return 2 * float(min(chdtr(freedom, freedom * ratio), chdtrc(freedom, freedom * ratio)))
 
 
@@ -163,7 +167,7 @@ def assess(law: RadialLaw, radii: Array, weights: Array) -> GoodnessOfFit:
         spread,
         log_det,
         _density_gap(radii, weights, grid, density),
-        _p_value(ratio**2, (mean.predicted / spread.predicted) ** 2, count),
+        _p_value(ratio**2, mean, spread.predicted, count),
         ratio / (root_information * math.sqrt(count)),
         radii,
         weights,

@@ -76,9 +76,11 @@ class _MixtureEstimator(BaseEstimator):  # type: ignore[misc]
                 f"n_components={count} needs at least {count + 1} points, not {kept.sum()}"
             )
         points, weights = select(points, kept), weights[kept] / weights[kept].sum()
+        if count == 1:
+            return mixture.single(model, points, weights, self.separate_det)
         settings = self.separate_det, float(parse_real("tol", self.tol)), self.max_iter
         runs = []
-        for _ in range(self.n_init if count > 1 else 1):
+        for _ in range(self.n_init):
             start = mixture.seed(model, points, weights, count, rng)
             runs.append(mixture.expectation_maximisation(model, points, weights, start, *settings))
         best = max(runs, key=lambda run: run.score)

@@ -21,6 +21,7 @@ from symriem.stats.arrays import (
     hermitian_root,
     inverse,
     largest_entry,
+    outer,
     refuse_any,
     structure_tolerance,
 )
@@ -118,7 +119,7 @@ def reflection_coefficients(covariances: Any, n: int = 1) -> Reflections:
         raise InputError(f"n must divide the size of the matrices, {length}, not be {n}")
     matrices = data.covariances()
     lags = matrices[..., :n]
-    scales = data.deviations[..., None] * data.deviations[..., None, :]
+    scales = outer(data.deviations)
     refuse_any(
         "matrix",
         (np.abs(matrices - _assemble(lags)) > structure_tolerance(data.epsilon) * scales).any(

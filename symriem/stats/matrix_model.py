@@ -22,6 +22,7 @@ from symriem.stats.arrays import (
     hermitian_root,
     inverse,
     largest_entry,
+    outer,
     refuse_any,
     stored_epsilon,
     structure_tolerance,
@@ -30,6 +31,10 @@ from symriem.stats.covariances import Correlations, as_square, cholesky_factors,
 from symriem.stats.embeddings import Embedding, embedding, matrix_size
 from symriem.stats.factors import Factors
 from symriem.stats.newton import curvature_gain
+
+_TAYLOR = np.array([1 / math.factorial(k) for k in range(16)])
+_TAYLOR_REACH = 0.68
+"""Up to here the first term of exp that is left out is below 2^−53."""
 
 
 class MatrixChart:
@@ -44,7 +49,7 @@ class MatrixChart:
         sums = [from_spectrum(self._vectors[own], weighted[own]).sum(axis=0) for own in parts]
         self.descent = hermitian_part(np.sum(sums, axis=0))
         self.noise = model.size * float(weights @ points.rounding_errors(self._logs))
-        self.bend = 1 + float(weights @ np.ptp(self._logs, axis=-1)) / 2
+        self.bend = 1 + float(weights @ (self._logs[:, -1] - self._logs[:, 0])) / 2
         self.unit = math.sqrt(model.scale)
 
     @cached_property
@@ -77,8 +82,31 @@ class MatrixChart:
 
 
 def _half_exp(step: Array) -> Array:
-    values, vectors = np.linalg.eigh(step)
-    return from_spectrum(vectors, np.exp(values / 2))
+    """exp(X/2) for Hermitian X, by scaling and squaring, which costs far less than `eigh`."""
+    size = step.shape[-1]
+    levels = np.einsum("...ii->...", step).real[..., None, None] / size
+    identity = np.eye(size)
+    centred = step - levels * identity
+    square = centred @ centred
+    # The Frobenius norm of the square bounds the square of every eigenvalue.
+    entries = square.reshape(-1, size * size)
+    reach = np.vecdot(entries, entries).real.max(initial=0) ** 0.25 / 2
+    if not reach < 1e6:
+        raise InputError("a tangent vector is too long")
+    halvings = max(math.frexp(reach / _TAYLOR_REACH)[1], 0)
+    powers = np.empty((4, *step.shape), step.dtype)
+    powers[0], powers[1], powers[2] = identity, centred, square
+    np.matmul(centred, square, out=powers[3])
+    terms = _TAYLOR * 0.5 ** ((halvings + 1) * np.arange(16.0))
+    result, *lower = (terms.reshape(4, 4)[::-1] @ powers.reshape(4, -1)).reshape(powers.shape)
+    fourth = square @ square
+    for block in lower:
+        result = result @ fourth
+        result += block
+    for _ in range(halvings):
+        result = result @ result
+    scaled: Array = result * np.exp(levels / 2)
+    return scaled
 
 
 class MatrixModel:
@@ -122,7 +150,7 @@ class MatrixModel:
             matrices = data.covariances()
             if symmetry.sign == 1:
                 gaps = matrices - symmetry.image(matrices)
-                scales = data.deviations[..., None] * data.deviations[..., None, :]
+                scales = outer(data.deviations)
             else:
                 gaps = matrices @ symmetry.image(matrices) - np.eye(self.embedding.size)
                 scales = largest_entry(matrices)[..., None, None] ** 2
@@ -165,27 +193,38 @@ class MatrixModel:
 
     def log(self, base: Factors, points: Factors) -> Array:
         """The initial velocities of the geodesics that reach the points at time 1."""
-        logs, vectors = self.to_origin(base, points).spectrum()
-        return self._to_tangent(hermitian_root(base.dense()), from_spectrum(vectors, logs))
+        root = self._root(base)
+        return self._to_tangent(root, *points.moved(inverse(root)).spectrum())
 
     def exp(self, base: Factors, tangents: Any) -> Factors:
         """The inverse of `log`."""
         stored = as_shaped("a tangent vector", tangents, self.shape)
-        tangents, root = as_double(stored), hermitian_root(base.dense())
-        refuse_any(
-            "tangent vector",
-            largest_entry(tangents - self._mirror(tangents))
-            > structure_tolerance(stored_epsilon(stored)) * largest_entry(tangents),
-            f"lacks the symmetry of the points of {self.space!r}",
-        )
-        logs, vectors = np.linalg.eigh(self._from_tangent(root, tangents))
-        return Factors(root @ vectors, logs)
+        tangents, root = as_double(stored), self._root(base)
+        gaps = tangents - self._mirror(tangents)
+        if gaps.any():
+            tolerance = structure_tolerance(stored_epsilon(stored))
+            refuse_any(
+                "tangent vector",
+                largest_entry(gaps) > tolerance * largest_entry(tangents),
+                f"lacks the symmetry of the points of {self.space!r}",
+            )
+        return self._exponential(root, self._from_tangent(root, tangents))
+
+    def _exponential(self, root: Array, logarithms: Array) -> Factors:
+        stack = logarithms.reshape(-1, *self.frame_shape)
+        for own in batches(len(stack), 32 * self.embedding.size**2):
+            stack[own] = _half_exp(stack[own])
+        return Factors(root @ stack.reshape(logarithms.shape))
+
+    def _root(self, base: Factors) -> Array:
+        """A factor of the base in which tangent vectors are read; here any will do."""
+        return base.dense()
 
     def _mirror(self, matrices: Array) -> Array:
         return adjoint(matrices)
 
-    def _to_tangent(self, root: Array, logarithms: Array) -> Array:
-        return hermitian_part(root @ logarithms @ adjoint(root))
+    def _to_tangent(self, root: Array, logs: Array, vectors: Array) -> Array:
+        return hermitian_part(from_spectrum(root @ vectors, logs))
 
     def _from_tangent(self, root: Array, tangents: Array) -> Array:
         whitening = inverse(root)
@@ -284,9 +323,17 @@ class SiegelModel(MatrixModel):
     def _mirror(self, matrices: Array) -> Array:
         return matrices.mT if self.space.roots.beta == 1 else matrices
 
-    def _to_tangent(self, root: Array, logarithms: Array) -> Array:
+    def _root(self, base: Factors) -> Array:
+        return hermitian_root(base.dense())
+
+    def _exponential(self, root: Array, logarithms: Array) -> Factors:
+        """By eigenvalues, since `lower` needs the small ones however far out the point is."""
+        logs, vectors = np.linalg.eigh(logarithms)
+        return Factors(root @ vectors, logs)
+
+    def _to_tangent(self, root: Array, logs: Array, vectors: Array) -> Array:
         shrinking = inverse(self._diagonal_blocks(root))
-        return self._corner(shrinking @ logarithms @ shrinking) / 2
+        return self._corner(from_spectrum(shrinking @ vectors, logs)) / 2
 
     def _from_tangent(self, root: Array, tangents: Array) -> Array:
         stretching = self._diagonal_blocks(root)

@@ -49,7 +49,7 @@ def seed(
 ) -> Array:
     """Log-responsibilities that give each point to the nearest of `count` k-means++ seeds."""
     labels, nearest = np.zeros(len(weights), int), np.full(len(weights), np.inf)
-    for k in range(count if count > 1 else 0):
+    for k in range(count):
         odds = weights * nearest if k else weights
         if not odds.sum() > model.space.dim * float(MIN_SIGMA) ** 2:
             raise InputError(f"n_components is {count}, but only {k} of the points are distinct")
@@ -61,6 +61,14 @@ def seed(
         labels[best < nearest] = k
         nearest = np.minimum(best, nearest)
     return np.where(labels[:, None] == np.arange(count), 0, -np.inf)
+
+
+def single(model: Model, points: Lifted, weights: Array, separate_det: bool) -> Mixture:
+    """The mixture of one Gaussian, which needs no iteration."""
+    centre = model.centre(points, weights)
+    law = RadialLaw.solve(model.space, mean_squares(centre, weights, separate_det))
+    score = float(weights @ law.log_density(centre.radii))
+    return Mixture([Component(0.0, centre.point, law)], score, 1, True)
 
 
 def expectation_maximisation(
@@ -82,7 +90,7 @@ def expectation_maximisation(
         totals = log_sum(joint)
         log_responsibilities = joint - totals[:, None]
         previous, score = score, float(weights @ totals)
-        if abs(score - previous) <= tolerance or len(components) == 1:
+        if abs(score - previous) <= tolerance:
             return Mixture(components, score, iteration, True)
     return Mixture(components, score, max_iterations, False)
 
@@ -106,11 +114,9 @@ def _maximise(
         collapsed.append(shares.max() > 0.9)
     pooled = np.exp(log_weights) @ np.array(spreads)
     components = []
-    for log_weight, mean, spread, single in zip(
-        log_weights, means, spreads, collapsed, strict=True
-    ):
+    for log_weight, mean, spread, alone in zip(log_weights, means, spreads, collapsed, strict=True):
         law = RadialLaw.solve(
-            model.space, np.where(single | (spread < 1e-9 * pooled), pooled, spread)
+            model.space, np.where(alone | (spread < 1e-9 * pooled), pooled, spread)
         )
         components.append(Component(float(log_weight), mean, law))
     return components

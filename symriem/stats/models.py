@@ -29,11 +29,11 @@ from symriem.stats.arrays import (
     Points,
     as_double,
     as_shaped,
-    largest_entry,
+    outer,
     refuse_any,
     stored_epsilon,
 )
-from symriem.stats.covariances import as_square, correlations
+from symriem.stats.covariances import as_square
 from symriem.stats.hyperboloid import HyperbolicModel
 from symriem.stats.matrix_model import MatrixModel, SiegelModel
 
@@ -86,8 +86,14 @@ class Model:
         if is_polar and np.shape(points.radii)[-1:] != (size,):
             raise InputError("these points are not in SPD or HPD: pass their space as space=")
         if is_complex and not is_polar:
-            imaginary = largest_entry(correlations(matrices).matrices.imag)
-            is_complex = bool((imaginary > 100 * stored_epsilon(matrices)).any())
+            rounding, stack = 100 * stored_epsilon(matrices), matrices.reshape(-1, size, size)
+            with np.errstate(over="ignore", invalid="ignore"):
+                is_complex = any(
+                    (
+                        np.abs(own.imag) > rounding * outer(np.abs(own.diagonal(0, 1, 2)) ** 0.5)
+                    ).any()
+                    for own in (stack[:1], stack)
+                )
         return cls(HPD(size) if is_complex else SPD(size))
 
     def origin(self) -> Lifted:
@@ -129,7 +135,9 @@ class Model:
         lifted = self.lift(points)
         shape = self.leading_shape(lifted)
         if len(shape) > 1:
-            raise InputError(f"the points must lie along one leading axis, not on a grid {shape}")
+            raise InputError(
+                f"the points must lie along one leading axis, not on a grid {shape}: reshape them"
+            )
         if not shape or shape[0] < least:
             given = {(0,): "there are none", (): "there is one", (1,): "there is one"}
             raise InputError(
@@ -158,6 +166,8 @@ class Model:
         return self._gather(self.apply("radii", base, points))
 
     def _gather(self, radii: list[Array]) -> Array:
+        if self._stretches == [1]:
+            return radii[0]
         scaled = [own * stretch for own, stretch in zip(radii, self._stretches, strict=True)]
         return np.concatenate(scaled, axis=-1)
 

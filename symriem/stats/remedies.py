@@ -9,10 +9,10 @@ from symriem.limits import describe
 from symriem.parameters import Number, parse_real
 from symriem.stats.arrays import Array, adjoint, hermitian_part, refuse_any
 from symriem.stats.covariances import (
+    CommonSpectrum,
     Correlations,
     check_semidefinite,
     correlations,
-    is_average_referenced,
 )
 
 _RESIDUE = 1e-10
@@ -44,17 +44,27 @@ def shrink(matrices: Any, amount: Number = 0.01) -> Array:
     """(1 − amount)·P + amount·diag(P) for each matrix P, with 0 ≤ amount ≤ 1.
 
     The target is each matrix's own diagonal, so channels may have different units. For a flat
-    channel it is the median of the other variances.
+    channel it is that channel's typical variance in the other matrices or, if it is flat in all,
+    the median of the other variances.
     """
     share = float(parse_real("amount", amount))
     if not 0 <= share <= 1:
         raise InputError(f"the amount of shrinkage must be from 0 to 1, not {describe(amount)}")
     data = _semidefinite(matrices)
-    live = data.deviations > 0
-    typical = np.nanmedian(np.where(live, data.deviations, np.nan), axis=-1, keepdims=True)
-    shrunk = (1 - share) * data.matrices + share * np.eye(live.shape[-1])
-    deviations = np.where(live, data.deviations, typical)
-    return hermitian_part(Correlations(deviations, shrunk, data.epsilon).covariances())
+    shrunk = (1 - share) * data.matrices + share * np.eye(data.matrices.shape[-1])
+    return Correlations(_filled(data.deviations), shrunk, data.epsilon).covariances()
+
+
+def _filled(deviations: Array) -> Array:
+    """The deviations, with a typical value in place of each 0."""
+    if deviations.all():
+        return deviations
+    stack = np.where(deviations > 0, deviations, np.nan).reshape(-1, deviations.shape[-1])
+    medians = np.nanmedian(stack, axis=1, keepdims=True)
+    typical = np.repeat(medians, stack.shape[1], axis=1)
+    live = ~np.isnan(stack).all(axis=0)
+    typical[:, live] = np.nanmedian(stack[:, live], axis=0)
+    return np.where(deviations > 0, deviations, typical.reshape(deviations.shape))
 
 
 def project_to_range(matrices: Any) -> Projection:
@@ -68,23 +78,14 @@ def project_to_range(matrices: Any) -> Projection:
     live = (data.deviations > 0).reshape(-1, size).all(axis=0)
     if not live.any():
         raise InputError("every channel is flat in some matrix: drop those matrices")
-    # In these units each channel, and each matrix, has a typical variance of 1.
-    logs = np.log(data.deviations[..., live])
-    log_units = logs.reshape(-1, live.sum()).mean(axis=0)
-    log_powers = (logs - log_units).max(axis=-1, keepdims=True)
-    balanced = Correlations(
-        np.exp(logs - log_units - log_powers), data.matrices[..., live, :][..., live], data.epsilon
-    ).covariances()
-    average = balanced.mean(axis=tuple(range(balanced.ndim - 2)))
-    values, vectors = np.linalg.eigh(average)
-    floor = max(data.rank_tolerance, _RESIDUE)
-    if is_average_referenced(data).all():
-        channel_sum = np.exp(log_units - log_units.max())
-        residue = (channel_sum @ average.real @ channel_sum) / (channel_sum @ channel_sum)
-        floor = max(floor, 2 * residue if residue < 1e-5 else 0)
-    basis = vectors[:, values > floor]
-    reduced = hermitian_part(adjoint(basis) @ balanced @ basis)
-    typical = np.exp(2 * (logs - log_units - log_powers).min(axis=-1))
+    common = CommonSpectrum.of(
+        Correlations(
+            data.deviations[..., live], data.matrices[..., live, :][..., live], data.epsilon
+        )
+    )
+    basis = common.vectors[:, ~common.removed(max(data.rank_tolerance, _RESIDUE))]
+    reduced = hermitian_part(adjoint(basis) @ common.balanced.covariances() @ basis)
+    typical = common.balanced.deviations.min(axis=-1) ** 2
     refuse_any(
         "matrix",
         np.linalg.eigvalsh(reduced)[..., 0] < data.rank_tolerance * typical,
@@ -93,7 +94,7 @@ def project_to_range(matrices: Any) -> Projection:
     )
     embedded = np.eye(size)[:, live]
     return Projection(
-        reduced * np.exp(2 * log_powers)[..., None],
-        embedded * np.exp(-log_units) @ basis,
-        embedded * np.exp(log_units) @ basis,
+        reduced * np.exp(2 * common.log_powers)[..., None],
+        embedded * np.exp(-common.log_units) @ basis,
+        embedded * np.exp(common.log_units) @ basis,
     )

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.signal import butter, sosfiltfilt
 
 import symriem as sr
 
@@ -59,7 +60,7 @@ def test_flat_channel(dtype, level, trials):
 @both_precisions
 def test_fewer_samples_than_channels(dtype):
     matrices = covariances(signals(samples=5).astype(dtype))
-    with pytest.raises(sr.InputError, match=r"matrix 0 .*19 more.*rank 4 of 8.*fewer samples"):
+    with pytest.raises(sr.InputError, match=r"matrix 0 .*19 more.*rank 4 of 8.*too few samples"):
         fit(matrices)
     with pytest.raises(sr.InputError, match=r"no common range.*shrink"):
         stats.project_to_range(matrices)
@@ -160,3 +161,63 @@ def test_the_data_are_left_unchanged():
         fit(matrices).sigma
     )
     assert_allclose(stats.shrink(matrices, 0), matrices)
+
+
+@both_precisions
+@pytest.mark.parametrize("trials", [slice(7, 8), slice(7, None), slice(None)])
+def test_flat_channel_after_a_band_pass_filter(dtype, trials):
+    x = signals()
+    x[trials, 5] = 3.3
+    x = sosfiltfilt(butter(4, [8, 30], "band", fs=256, output="sos"), x).astype(dtype)
+    with pytest.raises(sr.InputError, match=rf"matrix {trials.start or 0} .*channel 5 is flat"):
+        fit(covariances(x))
+    reduced = stats.project_to_range(covariances(x)).matrices
+    assert fit(reduced).sigma == pytest.approx(fit(covariances(np.delete(x, 5, 1))).sigma, 1e-5)
+
+
+def test_shrinking_a_flat_channel_does_not_depend_on_the_units():
+    x, units = signals(), np.repeat([1e-13, 1e-5], [2, 6])[:, None]
+    x[3, 1] = 0
+    expected = fit(stats.shrink(covariances(x))).sigma
+    assert fit(stats.shrink(covariances(x * units))).sigma == pytest.approx(expected)
+
+
+def test_average_reference_in_float32_of_some_of_the_channels():
+    x = (signals() + 1000 * np.arange(8)[:, None]).astype(np.float32)
+    x[:, :6] = referenced(x[:, :6])
+    matrices = covariances(x.astype(float))
+    with pytest.raises(sr.InputError, match="6 of the channels sum to zero"):
+        fit(matrices)
+    reduced = stats.project_to_range(matrices).matrices
+    assert fit(reduced).sigma == pytest.approx(fit(matrices[:, 1:, 1:]).sigma, rel=1e-4)
+
+
+def test_a_component_removed_in_float32():
+    direction = np.random.default_rng(0).normal(size=8)
+    projector = np.eye(8) - np.outer(direction, direction) / (direction @ direction)
+    x = projector.astype(np.float32) @ (signals() + 5).astype(np.float32)
+    with pytest.raises(sr.InputError, match=r"rank 7 of 8.*components were removed"):
+        fit(covariances(x.astype(float)))
+
+
+def test_a_jammer_in_a_null_of_the_array_is_no_average_reference():
+    steering = np.exp(2j * np.pi * np.arange(8) / 8)[:, None]
+    noise = np.random.default_rng(0).normal(size=(20, 8, 600)).view(complex)
+    matrices = covariances(noise + 1e4 * steering * signals(1))
+    phases = np.exp(1j * np.arange(8))
+    turned = matrices * np.outer(phases, phases.conj())
+    assert fit(matrices).sigma == pytest.approx(fit(turned).sigma)
+    assert stats.project_to_range(matrices).matrices.shape == matrices.shape
+
+
+@pytest.mark.parametrize("series", [signals(), signals()[0], signals(samples=8)])
+def test_time_series_in_place_of_covariances(series):
+    with pytest.raises(sr.InputError, match="compute their covariances"):
+        fit(series)
+
+
+def test_a_mask_as_weights_gives_the_fit_of_the_selection():
+    matrices, mask = covariances(signals()), np.arange(20) % 3 == 0
+    masked, selected = fit(matrices, mask).estimate, fit(matrices[mask]).estimate
+    assert masked.count == selected.count == 7
+    assert masked.log_likelihood == pytest.approx(selected.log_likelihood)

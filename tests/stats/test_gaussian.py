@@ -338,3 +338,10 @@ def test_the_eeg_mean_is_as_accurate_as_pyriemann(eeg_folder):
 
     mean, norm, _ = stats.frechet_mean(space, covariances)
     assert gradient_norm(mean) <= norm <= gradient_norm(peer.mean_riemann(covariances))
+
+
+def test_the_p_value_is_calibrated_on_points_that_were_not_fitted():
+    gaussian = sr.RiemannianGaussian(sr.SPD(1), 0.3)
+    samples = gaussian.rvs((300, 1000), rng=0)
+    p_values = np.array([gaussian.goodness_of_fit(sample).p_value for sample in samples])
+    assert 0.14 < (p_values < 0.2).mean() < 0.26

@@ -292,3 +292,30 @@ def test_points_outside_the_space_are_refused(space, point, message):
 def test_exp_refuses_what_it_cannot_return(space, tangent, message):
     with pytest.raises(sr.InputError, match=message):
         stats.exp(space, sr.RiemannianGaussian(space, 1).mean, tangent)
+
+
+@pytest.mark.parametrize("space", [sr.SPD(12), sr.Siegel(4), sr.Toeplitz(8), sr.Hyperbolic(40)])
+def test_tables_of_distances(space):
+    x = sr.RiemannianGaussian(space, 0.1).rvs(70, rng=0)
+    rows = np.array([stats.distance(space, point, x) for point in x[:3]])
+    table = stats.distance(space, x[:, None], x)
+    assert_allclose(table[:3], rows, atol=1e-12)
+    assert_allclose(stats.distance(space, x[::-1, None], x)[::-1], table, atol=1e-12)
+    assert_allclose(stats.distance(space, x[None], x[:3, None]), rows, atol=1e-12)
+
+
+@pytest.mark.parametrize("function", [stats.distance, stats.radii, stats.log, stats.exp])
+def test_a_table_past_the_limit_is_refused(function):
+    x = np.ones((20_000, 1, 1))
+    with pytest.raises(sr.InputError, match="the limit is"):
+        function(sr.SPD(1), x[:, None], x)
+
+
+@pytest.mark.parametrize("length", [0, 1e-9, 0.3, 1.35, 8])
+@pytest.mark.parametrize("level", [0, -60])
+def test_exp_against_eigenvalues(length, level):
+    unitary = np.linalg.qr(np.random.default_rng(0).normal(size=(5, 10)).view(complex))[0]
+    logs = level + length * np.array([-1, 0, 0.01, 0.02, 1])
+    point = stats.exp(sr.HPD(5), np.eye(5), unitary * logs @ unitary.conj().T)
+    expected = unitary * np.exp(logs) @ unitary.conj().T
+    assert_allclose(point, expected, rtol=0, atol=3e-15 * (1 + length - level) * np.exp(logs[-1]))
