@@ -5,11 +5,14 @@ from typing import Any
 
 import click
 
-from symriem.cli.options import SPACES_HELP, family_argument, progress_bar
+from symriem.cli.options import (
+    SPACES_HELP,
+    family_argument,
+    plot_option,
+    progress_bar,
+    saved_figure,
+)
 from symriem.cli.ranges import parse_integers
-
-_PLOT_SUFFIXES = (".png", ".pdf", ".svg")
-_PLOT_DPI = 150
 
 
 @click.command(epilog=SPACES_HELP)
@@ -29,11 +32,7 @@ _PLOT_DPI = 150
     help="Also find the size from which the error of log Z/N^2 is within this.",
 )
 @click.option("--digits", default=30, help="The digits of log Z, and the decimals of its errors.")
-@click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    help="Draw the errors in a .png, .pdf or .svg file.",
-)
+@plot_option("the errors")
 def verify(family: Any, n: str | None, plot: Path | None, **options: Any) -> None:
     """Prove how far the large-N formulas are from the exact log Z.
 
@@ -41,17 +40,10 @@ def verify(family: Any, n: str | None, plot: Path | None, **options: Any) -> Non
     """
     import symriem
 
-    if plot is not None and plot.suffix.lower() not in _PLOT_SUFFIXES:
-        raise click.UsageError(f"--plot needs a name that ends in {' or '.join(_PLOT_SUFFIXES)}")
-    if plot is not None and not plot.parent.is_dir():
-        raise click.UsageError(f"--plot: there is no folder {plot.parent}")
     sizes = None if n is None else parse_integers("--n", n)
     with progress_bar("Verifying") as progress:
         report = symriem.verify(family, sizes, **options, progress=progress)
     click.echo(report)
     if plot is not None:
-        from matplotlib.figure import Figure
-
-        figure = Figure(layout="constrained")
-        report.plot(figure.add_subplot())
-        figure.savefig(plot, dpi=_PLOT_DPI)
+        with saved_figure(plot) as figure:
+            report.plot(figure.add_subplot())

@@ -10,14 +10,15 @@ from symriem.balls.sinhc import sinhc_integrals
 def log_stieltjes_wigert_product(n: int, variance: fmpq, bits: int) -> arb:
     """log ∏_{k<n} (1 − q^k)^(n−k) with q = exp(−variance), to within 2^−bits."""
     loss = 3 * n.bit_length() + 2 * abs(approx_log2(variance))
-    direct_up_to = (bits + loss) ** 2 / 16
+    direct_up_to = (bits + loss) * (5 + (bits + loss) / 100)  # The measured crossover.
 
     def compute(precision: int) -> arb:
         if n <= max(direct_up_to, precision):
             return _head(n, variance, n)
         return euler_maclaurin_sum(n, variance, start=precision // 2, terms=precision // 10)
 
-    return refine(compute, Goal(bits), loss=loss, products=3 * min(n, direct_up_to))
+    balls, products = 1 if n <= direct_up_to else 2 * bits, 3 * min(n, direct_up_to)
+    return refine(compute, Goal(bits), loss=loss, balls=balls, products=products)
 
 
 def _head(n: int, variance: fmpq, stop: int) -> arb:
