@@ -74,9 +74,19 @@ class CosineSeries:
         powers = (k**power for k in itertools.count())
         return dot(map(abs, self.coefficients), powers) + self.tail(power)
 
+    @cached_property
+    def _head(self) -> tuple[list[arb], arb]:
+        """The coefficients that matter beside the tail, and a bound on the sum of the others."""
+        size, rest = len(self), self.tail()
+        limit = 4 * rest
+        while size > 1 and (longer := rest + abs(self.coefficients[size - 1])) < limit:
+            size, rest = size - 1, longer
+        return self.coefficients[:size], rest
+
     def weighted_sum(self, weights: Iterable[arb | int]) -> arb:
         """Σ c_k w_k, for a sequence whose every term, however late, is at most 1 in modulus."""
-        return widen(dot(self.coefficients, weights), self.tail())
+        head, rest = self._head
+        return widen(dot(head, weights), rest)
 
     def __call__(self, angle: arb) -> arb:
         """The value at a real angle."""

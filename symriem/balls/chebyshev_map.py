@@ -8,7 +8,9 @@ kernel is diagonal in it. See docs/certificates.md, "The elliptic angle".
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
+from operator import mul
 
 from flint import acb, arb
 
@@ -106,23 +108,26 @@ class EllipticMap:
         ratio = (-self.height).exp()
         return CosineSeries([arb(1), *terms[1:]], 4 * ratio**self.size, ratio)
 
-    def extend(self, series: CosineSeries, point: arb) -> arb:
-        """At a real point off [0, 1], the bounded harmonic function with the values `series`."""
-        on_right = 2 * point.mid() > 1
+    def extension(self, series: CosineSeries, on_right: bool) -> Callable[[arb], arb]:
+        """The bounded harmonic function with the values `series`, at real points on one side."""
         series = series.reflected() if on_right else series
         inner, outer = (2, 3) if on_right else (1, 0)
-        beyond = (point - self.roots[outer]) * (1 if on_right else -1)
-        if abs(point - self.roots[inner]) < self.gaps[on_right] / 2:
-            depth = self.height - self.arc(inner, point)
-        else:
-            depth = self.arc(outer, point)
+        damped = replace(series, coefficients=list(map(mul, series.coefficients, self.dampings)))
 
-        def total(wave: Callable[[arb], arb]) -> arb:
-            return series.weighted_sum(wave(k * depth) * d for k, d in enumerate(self.dampings))
+        def within_gap(depth: arb) -> arb:
+            return series.weighted_sum((k * depth).cosh() * d for k, d in enumerate(self.dampings))
 
-        if beyond.contains(0):
-            return total(arb.cos).union(total(arb.cosh))
-        return total(arb.cos if beyond > 0 else arb.cosh)
+        def value(point: arb) -> arb:
+            beyond = (point - self.roots[outer]) * (1 if on_right else -1)
+            if abs(point - self.roots[inner]) < self.gaps[on_right] / 2:
+                depth = self.height - self.arc(inner, point)
+            else:
+                depth = self.arc(outer, point)
+            if beyond.contains(0):
+                return damped(depth).union(within_gap(depth))
+            return damped(depth) if beyond > 0 else within_gap(depth)
+
+        return value
 
     def radius(self, fraction: float) -> arb:
         """A bound on |σ − ½| for |Im φ| ≤ fraction · τ."""

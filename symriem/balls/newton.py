@@ -67,11 +67,13 @@ def enclose_solution(
     Raises `ConvergenceError` if the iteration leaves the polydisc or proves nothing.
     """
     slack = max(magnitude(bound), 0) + _START_BITS
-    point, full, failures = [z.mid() for z in start], bits + 2 * slack, 0
+    point, failures = [z.mid() for z in start], 0
+    # The proved slopes have full/2 − slack bits, and a step adds those to the point's full/2.
+    full = slack + max(bits, slack) + _START_BITS // 2
     accuracy = max(-_largest([z.rad() for z in start]), _START_BITS)
     for _ in range(_MAX_STEPS):
         final = 2 * accuracy >= full
-        level = full if final else min(2 * accuracy, full // 2) + slack
+        level = full if final else min(2 * accuracy, full // 2) + _START_BITS
         with working_precision(level + _START_BITS):
             estimate, enclosure = newton_step(system, bound, point, level)
             if enclosure and (

@@ -21,7 +21,8 @@ def integrate(integrand: Callable[[acb, bool], acb], lower: arb, upper: arb) -> 
             errors.append(error)
             return acb(1)
 
-    value = acb.integral(guarded, lower, upper, abs_tol=arb(0), eval_limit=10**6)
+    # The heap takes the worst piece first, so that a narrow peak sets the tolerance for the rest.
+    value = acb.integral(guarded, lower, upper, abs_tol=arb(0), eval_limit=10**6, use_heap=True)
     if errors:
         raise errors[0]
     return value.real

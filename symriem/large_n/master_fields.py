@@ -18,7 +18,7 @@ from symriem.exact.densities import VARIABLES
 from symriem.large_n.saddle_law import Edge, MasterField, check_field_digits, portable
 from symriem.large_n.terms import coefficient, evaluate, xi_per_t
 from symriem.limits import check_choice, describe
-from symriem.parameters import Number, parse_positive
+from symriem.parameters import Number, Real, parse_positive
 from symriem.roots import RootData
 from symriem.spaces import Space, as_noncompact
 
@@ -36,6 +36,10 @@ class _ClosedForm(MasterField):
     @property
     def edges(self) -> tuple[Edge, Edge]:
         return "hard" if self._is_folded else "soft", "soft"
+
+    @property
+    def _hard_edges(self) -> list[Real]:
+        return [Real.exactly(fmpq(0 if self.variable == "r" else 1))] if self._is_folded else []
 
     @property
     def _is_folded(self) -> bool:

@@ -24,7 +24,7 @@ from symriem.large_n.saddle_guess import (
 from symriem.large_n.saddle_law import Edge, MasterField, check_field_digits
 from symriem.large_n.saddle_potential import SEARCH_BITS, Potential
 from symriem.large_n.saddle_signs import Refuted, prove_equilibrium
-from symriem.parameters import Number
+from symriem.parameters import Number, Real
 
 _MAX_STARTS = 12
 _SPACINGS: tuple[float, ...] = (1 / 2, 1 / 8, 1 / 64, 1 / 512)
@@ -51,6 +51,11 @@ class SaddlePoint(MasterField):
         """For each end of the support: "soft" if the density vanishes there, else "hard"."""
         lower, upper = self._cut.guess.hard
         return "hard" if lower else "soft", "hard" if upper else "soft"
+
+    @property
+    def _hard_edges(self) -> list[Real]:
+        pairs = zip(self._cut.potential.domain, self._cut.guess.hard, strict=True)
+        return [wall for wall, is_hard in pairs if wall is not None and is_hard]
 
     @property
     def _is_exact(self) -> bool:

@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 MAX_NODES = 2**17
 _MAX_GAP_BITS = 1024
-_FRACTIONS = (0.7, 0.45, *(0.3 / 2**k for k in range(10)))
+_FRACTIONS = (0.82, 0.65, 0.45, *(0.3 / 2**k for k in range(10)))
 _GUARD_BITS = 32
 _TYPICAL_BITS = 128
 _CACHED = 12

@@ -21,6 +21,7 @@ from symriem.symbolic.evaluate import evaluate_real
 Order = tuple[fmpq, fmpq, fmpq]
 """The exponents (c, p, q). Tuples compare as the functions do at infinity."""
 
+_Z = sympy.Dummy("z", real=True)
 _ZERO, _ONE = fmpq(0), fmpq(1)
 BOUNDED: Order = (_ZERO, _ZERO, _ZERO)
 LOGARITHMIC: Order = (_ZERO, _ZERO, _ONE)
@@ -189,12 +190,11 @@ class HalfLine:
         growth = self.enclose(argument)
         values = self.rescale(growth)
         if math.isfinite(values.high - values.low):
-            z = sympy.Dummy(real=True)
-            ball, function = arb(values.low).union(arb(values.high)), node.func(z)
+            ball, function = arb(values.low).union(arb(values.high)), node.func(_Z)
             with contextlib.suppress(UnknownGrowth):
                 if growth.order < BOUNDED and node.func(0) == 0:  # The mean value theorem.
-                    return growth * Growth.of(evaluate_real(function.diff(z), {z: ball}))
-                return Growth.of(evaluate_real(function, {z: ball}))
+                    return growth * Growth.of(evaluate_real(function.diff(_Z), {_Z: ball}))
+                return Growth.of(evaluate_real(function, {_Z: ball}))
         if node.func in _IDENTITIES:
             return self.enclose(_IDENTITIES[node.func](argument))
         if node.func in _INCREASING:

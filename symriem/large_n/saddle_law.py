@@ -11,15 +11,16 @@ from flint import arb
 
 from symriem.balls.enclosure import Enclosure
 from symriem.balls.precision import Goal, Scale, refine, working_precision
-from symriem.balls.rationals import ends
 from symriem.errors import InputError, PrecisionError
 from symriem.limits import check_integer, describe
-from symriem.parameters import Number, is_ordered, parse_real
+from symriem.parameters import Number, Real, is_ordered, parse_real
 
 Edge = Literal["soft", "hard"]
 
 MAX_DIGITS = 1000
 MAX_MOMENT = 200
+_WALL_BITS = 4096
+"""An irrational point and a hard edge that agree to this many bits are taken to be equal."""
 _PLOT_POINTS = 240
 _PLOT_BITS = 40
 
@@ -48,6 +49,10 @@ class MasterField(ABC):
     @abstractmethod
     def edges(self) -> tuple[Edge, Edge]:
         """For each end of the support: "soft" if the density vanishes there, else "hard"."""
+
+    @property
+    @abstractmethod
+    def _hard_edges(self) -> list[Real]: ...
 
     # Each of these runs at a working precision of at least `bits`, and aims at that accuracy.
 
@@ -115,8 +120,8 @@ class MasterField(ABC):
         if is_ordered(x):
             return list(map(self.density, x))
         point = parse_real("x", x)
-        first, last = point.bounds(Goal.from_digits(self.digits, "relative").bits)
-        walls = (ends(self.support[side].arb) for side in (0, 1) if self.edges[side] == "hard")
+        first, last = point.bounds(_WALL_BITS)
+        walls = (wall.bounds(_WALL_BITS) for wall in self._hard_edges)
         exact = not (point.is_ball or any(low <= last and first <= high for low, high in walls))
         try:
             return self._enclose(

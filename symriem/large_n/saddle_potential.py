@@ -1,6 +1,8 @@
 """A user's potential, checked and compiled."""
 
 import numbers
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import sympy
@@ -11,7 +13,7 @@ from symriem.errors import InputError
 from symriem.large_n.saddle_law import portable
 from symriem.limits import describe
 from symriem.parameters import Number, Real, parse_positive, parse_real
-from symriem.symbolic.evaluate import compile_expression, exact_rational, real_or_nan
+from symriem.symbolic.evaluate import Compiled, compile_expression, exact_rational, real_or_nan
 
 SIDES = (0, 1)
 """The lower end and the upper end."""
@@ -23,15 +25,29 @@ _BALL_DIGITS = 15
 
 
 def _recognise_acosh(power: Any) -> Any:
-    """Write log²(u + √(u² − 1)), the form of B(47), as acosh²u: they agree for u > −1."""
+    """Write log²(u + w) with u² − w² = 1, the form of B(13), as acosh²u.
+
+    As u = cosh log(u + w), they agree wherever either is real.
+    """
     if power.exp != 2 or not isinstance(power.base, sympy.log):
         return power
     (argument,) = power.base.args
     for root in sympy.Add.make_args(argument):
         rest = argument - root
-        if root.is_Pow and root.exp == sympy.S.Half and (rest**2 - 1 - root.base).expand() == 0:
+        has_root = any(f.as_base_exp()[1] == sympy.S.Half for f in sympy.Mul.make_args(root))
+        if has_root and (rest**2 - root**2).expand() == 1:
             return sympy.acosh(rest) ** 2
     return power
+
+
+def _variable_on(domain: tuple[Real | None, Real | None]) -> Any:
+    """A symbol with the sign of the domain, so that |x|³ on a half-line becomes a polynomial."""
+    lower, upper = domain
+    if lower is not None and lower.lower >= 0:
+        return sympy.Symbol("x", nonnegative=True)
+    if upper is not None and upper.upper <= 0:
+        return sympy.Symbol("x", nonpositive=True)
+    return sympy.Symbol("x", real=True)
 
 
 def _parse_coupling(name: str, value: Number) -> Real:
@@ -58,11 +74,16 @@ def _parse_end(value: Any, side: int) -> Real | None:
 
 
 def _parse_domain(domain: Any) -> tuple[Real | None, Real | None]:
-    if isinstance(domain, tuple | list) and len(domain) == 2:
-        lower, upper = _parse_end(domain[0], 0), _parse_end(domain[1], 1)
+    is_pair = isinstance(domain, tuple | list | sympy.Tuple) and len(domain) == 2
+    if is_pair or getattr(domain, "shape", None) == (2,):
+        lower, upper = map(_parse_end, domain, SIDES)
         if lower is None or upper is None or lower.upper < upper.lower:
             return lower, upper
     raise InputError(f"domain must be a pair (lower, upper) in order, not {describe(domain)}")
+
+
+def _unknown(_: Sequence[acb]) -> acb:
+    return acb(arb.nan())
 
 
 class Potential:
@@ -90,15 +111,24 @@ class Potential:
         floats = {number: exact_rational(number) for number in self.formula.atoms(sympy.Float)}
         exact = self.formula.xreplace(floats)
         exact = exact.xreplace({node: _recognise_acosh(node) for node in exact.atoms(sympy.Pow)})
-        self._holomorphic = compile_expression(exact, [symbol], analytic=True)
-        self.variable = sympy.Dummy(real=True)
-        self.expression = exact.xreplace({symbol: self.variable})
         self._value = compile_expression(exact, [symbol])
+        self.variable = _variable_on(self.domain)
+        self.expression = exact.xreplace({symbol: self.variable})
+        self._holomorphic = compile_expression(self.expression, [self.variable], analytic=True)
         self.derivative = self.expression.diff(self.variable)
+        self._slope = self._compile(self.derivative)
+        if self._slope is _unknown:
+            self.derivative = sympy.nan
+
+    def _compile(self, derivative: Any) -> Compiled:
         try:
-            self._slope = compile_expression(self.derivative, [self.variable])
+            return compile_expression(derivative, [self.variable])
         except InputError:  # The proofs manage without it, more slowly.
-            self.derivative, self._slope = sympy.nan, lambda _: acb(arb.nan())
+            return _unknown
+
+    @cached_property
+    def _curvature(self) -> Compiled:
+        return self._compile(self.derivative.diff(self.variable))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Potential, self._arguments
@@ -141,3 +171,9 @@ class Potential:
     def slope(self, x: arb) -> arb:
         """V′ on a real ball; NaN unless it is provably real."""
         return real_or_nan(self._slope([acb(x)]))
+
+    def centred_slope(self, x: arb) -> arb:
+        """`slope`, narrowed by the mean value theorem where terms cancel."""
+        direct, centre = self.slope(x), x.mid()
+        centred = self.slope(centre) + real_or_nan(self._curvature([acb(x)])) * (x - centre)
+        return direct.intersection(centred) if (direct + centred).is_finite() else direct

@@ -19,6 +19,7 @@ from symriem.large_n.saddle_growth import BOUNDED, LINEAR, Growth, HalfLine, Unk
 from symriem.large_n.saddle_guess import approx_value, not_confining, show
 from symriem.large_n.saddle_potential import OUTWARD, SIDES
 
+_Y = sympy.Dummy("y", positive=True)
 _SIGN_BITS = 24
 _MAX_STEPS = 4000
 _FAR = 2**64
@@ -57,7 +58,7 @@ class _Exterior:
         self.edge, self.wall = solution.ends[side], potential.end(side)
         self.strength = potential.strength()
         self.ratio = potential.scale / self.strength
-        self.y = sympy.Dummy(positive=True)
+        self.extension = solution.chart.extension(solution.field, on_right=bool(side))
 
     def field(self, x: arb) -> arb:
         return self.potential(x) * self.ratio
@@ -65,7 +66,7 @@ class _Exterior:
     def level(self, x: arb) -> arb:
         """It rises outwards, and is concave."""
         green = 2 * (abs(x - self.edge) / self.solution.width).sqrt().asinh()
-        return green + self.solution.chart.extend(self.solution.field, self.solution.fraction(x))
+        return green + self.extension(self.solution.fraction(x))
 
     def first_point(self, reduced: CosineSeries) -> arb:
         """A point up to which the density continues with one sign, so that the excess rises."""
@@ -90,7 +91,7 @@ class _Exterior:
     def _far_forms(self) -> tuple[Any, Any]:
         """V and V′ in a variable y that tends to +∞ at this end of the domain."""
         potential, wall = self.potential, self.potential.wall_expression(self.side)
-        x = self.sign * self.y if wall is None else wall - self.sign / self.y
+        x = self.sign * _Y if wall is None else wall - self.sign / _Y
         value, derivative = (
             form.xreplace({potential.variable: x})
             for form in (potential.expression, potential.derivative)
@@ -102,7 +103,7 @@ class _Exterior:
         start = self.sign * x if self.wall is None else 1 / abs(self.wall - x)
         if not start > 3:
             return False
-        line, unit = HalfLine(self.y, start), Growth.of(1 / self.strength)
+        line, unit = HalfLine(_Y, start), Growth.of(1 / self.strength)
         value, derivative = self._far_forms
         with contextlib.suppress(UnknownGrowth):
             field = line.enclose(value) * unit
@@ -122,7 +123,7 @@ class _Exterior:
     def _sinks(self) -> bool:
         """Whether V is proved to tend to −∞ at this end of the domain."""
         with contextlib.suppress(UnknownGrowth):
-            growth = HalfLine(self.y, power_of_two(_FAR)).enclose(self._far_forms[0])
+            growth = HalfLine(_Y, power_of_two(_FAR)).enclose(self._far_forms[0])
             return growth.order > BOUNDED and growth.high < 0
         return False
 
@@ -135,6 +136,7 @@ class _Exterior:
             raise self._undecided(x)
         level, step = self.level(x), abs(x - self.edge).mid()
         slope = (level - self.field(self.edge)) / abs(x - self.edge)
+        next_try = 1
         for _ in range(_MAX_STEPS):
             y = (x + sign * step).mid()
             is_last = not potential.is_inside(y)
@@ -142,15 +144,19 @@ class _Exterior:
                 y, step = wall, abs(wall - x).mid()
             cell, length = x.union(y), abs(y - x)
             values = self.field(cell)
-            gain = sign * potential.slope(cell) / self.strength - slope
+            is_short = 64 * step < abs(x - self.edge)  # as when the terms of V cancel
+            force = potential.centred_slope(cell) if is_short else potential.slope(cell)
+            gain = sign * force / self.strength - slope
             lowest = self.field(x) - level + (gain * length).min(arb(0))
             if values > level + slope * length or (values.is_finite() and lowest > 0):
                 if is_last:
                     return None
                 previous, x, level, step = level, y, self.level(y), 2 * step
                 slope = (level - previous) / length
-                if self._is_far(x, 1) and self._is_positive_beyond(x, level, slope):
-                    return None
+                if self._is_far(x, next_try):
+                    if self._is_positive_beyond(x, level, slope):
+                        return None
+                    next_try *= 2
                 if self._is_far(x, _FAR):
                     if self._sinks():
                         raise not_confining()
@@ -169,7 +175,7 @@ class _Exterior:
 
     def _is_far(self, x: arb, factor: int) -> bool:
         if self.wall is None:
-            return abs(x - self.edge) > factor * (self.solution.width + 1)
+            return abs(x - self.edge) > factor * (self.solution.width + abs(self.edge) + 1)
         return factor * 2 * abs(self.wall - x) < abs(self.wall - self.edge).min(arb(1))
 
     def _refuted(self, x: arb) -> Refuted:

@@ -36,12 +36,28 @@ def _avoids_real(z: acb, allowed: bool) -> bool:
     return allowed or not z.imag.contains(0)
 
 
-def _acosh(z: acb) -> acb:
-    """FLINT's own formula gives NaN on many wide balls that are far from the cut."""
-    value = z.acosh()
-    if value.is_finite() or not _avoids_real(z, z.real > 1):
-        return value
-    return z.log() + (1 + (1 - z**-2).sqrt()).log()
+def _wide_acosh(z: acb) -> acb:
+    return z.log() + (1 + (1 - z**-2).sqrt()).log() if _avoids_real(z, z.real > 1) else _NAN
+
+
+def _wide_asinh(z: acb) -> acb:
+    if z.real < 0:
+        return -_wide_asinh(-z)
+    return z.log() + (1 + (1 + z**-2).sqrt()).log() if z.real > 0 else _NAN
+
+
+def _wide_acos(z: acb) -> acb:
+    value = acb(0, 1) * _complex_value("acosh", z)
+    return value.union(-value)
+
+
+# FLINT's own formulas give NaN on many wide balls that are far from any singularity.
+_ON_WIDE_BALLS = {"acosh": _wide_acosh, "asinh": _wide_asinh, "acos": _wide_acos}
+
+
+def _complex_value(method: str, z: acb) -> acb:
+    value: acb = getattr(z, method)()
+    return value if value.is_finite() or method not in _ON_WIDE_BALLS else _ON_WIDE_BALLS[method](z)
 
 
 # For each function with a branch cut: FLINT's name, and a test that a ball misses the cut.
@@ -75,21 +91,50 @@ def _sign_free_nodes(expression: Any) -> set[Any]:
     """
     roots = filter(_is_square_root, expression.atoms(sympy.Pow))
     value = sympy.Dummy()
+    # Abs and sign continue only a real argument, and a root is imaginary on its cut.
+    wholes = [expression, *(node.args[0] for node in expression.atoms(sympy.Abs, sympy.sign))]
     return {
         node
         for node in (*roots, *expression.atoms(sympy.acosh, sympy.acos))
-        if expression.xreplace({node: value}) == expression.xreplace({node: -value})
+        if all(whole.xreplace({node: value}) == whole.xreplace({node: -value}) for whole in wholes)
     }
 
 
+def _operands(node: Any) -> Sequence[Any]:
+    is_unary = _is_square_root(node) or (node.is_Pow and node.exp.is_Integer)
+    return [node.base] if is_unary else list(node.args)
+
+
+def _fold(combine: Callable[[acb, acb], acb], first: Compiled, *rest: Compiled) -> Compiled:
+    def folded(values: Sequence[acb]) -> acb:
+        total = first(values)
+        for term in rest:
+            total = combine(total, term(values))
+        return total
+
+    return folded
+
+
+def _compose(operation: Callable[..., acb], first: Compiled, *rest: Compiled) -> Compiled:
+    def unary(values: Sequence[acb]) -> acb:
+        argument = first(values)
+        return operation(argument) if argument.is_finite() else _NAN
+
+    def general(values: Sequence[acb]) -> acb:
+        arguments = [part(values) for part in (first, *rest)]
+        return operation(*arguments) if all(map(acb.is_finite, arguments)) else _NAN
+
+    return general if rest else unary
+
+
 def _operation(node: Any, analytic: bool, sign_free: bool) -> Callable[..., acb]:
-    """The ball version of a power or function, to be called on finite arguments."""
+    """The ball version of a power or function, to be called on its finite `_operands`."""
     name = type(node).__name__
     if _is_square_root(node):
-        return lambda base, _: base.sqrt(analytic=analytic and not sign_free)
+        return lambda base: base.sqrt(analytic=analytic and not sign_free)
     if node.is_Pow and node.exp.is_Integer:
         power = int(node.exp)
-        return lambda base, _: base**power
+        return lambda base: base**power
     if node.is_Pow:
         return lambda base, exponent: base.pow(exponent, analytic=analytic)
     if name == "polylog":
@@ -104,10 +149,7 @@ def _operation(node: Any, analytic: bool, sign_free: bool) -> Callable[..., acb]
         return operator.methodcaller(name)
     if name in _WITH_CUT and len(node.args) == 1:
         method, misses_cut = _WITH_CUT[name]
-        on_reals, on_complexes = (
-            getattr(arb, method),
-            _acosh if name == "acosh" else getattr(acb, method),
-        )
+        on_reals, on_complexes = getattr(arb, method), functools.partial(_complex_value, method)
 
         def function(z: acb) -> acb:
             if misses_cut(z):  # The real version is faster, and its result is exactly real.
@@ -151,16 +193,9 @@ def compile_expression(
         analytic = analytic and not node.is_number
         if node.is_Add or node.is_Mul:
             combine = operator.add if node.is_Add else operator.mul
-            terms = [build(argument, analytic) for argument in node.args]
-            return lambda values: functools.reduce(combine, [term(values) for term in terms])
+            return _fold(combine, *[build(argument, analytic) for argument in node.args])
         operation = _operation(node, analytic, node in sign_free)
-        parts = [build(argument, analytic) for argument in node.args]
-
-        def apply(values: Sequence[acb]) -> acb:
-            arguments = [part(values) for part in parts]
-            return operation(*arguments) if all(map(acb.is_finite, arguments)) else _NAN
-
-        return apply
+        return _compose(operation, *[build(operand, analytic) for operand in _operands(node)])
 
     return build(expression, analytic)
 

@@ -49,11 +49,17 @@ def test_interpolation_encloses_every_coefficient():
     assert 2 * R**16 < series.first < 0.01
 
 
+def test_terms_that_are_left_out_are_added_to_the_tail():
+    # The third term is below the tail's bound, which the tail itself attains.
+    series = CosineSeries([arb(1), arb(1), arb(2**-20)], arb(2**-20), arb(R))
+    assert_holds(series(arb(0)), 2 + arb(3) / 2**20, 1e-5)
+
+
 def test_sums_include_the_tail():
     series, angle = geometric(16), arb(fmpq(1, 10))
-    assert_holds(series(angle), poisson(angle), 1e-4)
+    assert_holds(series(angle), poisson(angle), 2e-4)
     assert_holds(series.at_nodes()[3], poisson(3 * arb.pi() / 16), 1e-4)
-    assert_holds(series.integral(angle), 2 * (3 * (angle / 2).tan()).atan(), 1e-4)
+    assert_holds(series.integral(angle), 2 * (3 * (angle / 2).tan()).atan(), 2e-4)
     assert_holds(series.mean_product(series), arb(fmpq(5, 3)), 1e-8)
     assert_holds((series - series.times(arb(3)))(angle), -2 * poisson(angle), 1e-3)
     assert_holds(series.filtered(map(arb, itertools.count()))(arb(0)), arb(4), 1e-2)
@@ -117,7 +123,7 @@ def test_the_harmonic_extension_of_a_linear_function(chart, point):
         [2 * s - 1 for s in chart.nodes], 2 * chart.radius(0.5), strip
     )
     y = 2 * arb(point) - 1
-    assert_agree(chart.extend(series, arb(point)), y - y.sgn() * (y * y - 1).sqrt(), 20)
+    assert_agree(chart.extension(series, y > 0)(arb(point)), y - y.sgn() * (y * y - 1).sqrt(), 20)
 
 
 def test_the_cover_holds_the_whole_strip(chart):

@@ -39,7 +39,7 @@ def mode(space):
 CASES = [
     *(solver(*SIEGEL, t, floor=1 / 10) for t in (0.001, 1, 10)),
     *(solver(*SIEGEL, t, digits=100, floor=1) for t in (0.001, 1, 10)),
-    solver(*SIEGEL, 10, beta=4),
+    solver(*SIEGEL, 10, beta=4, floor=1 / 10),
     solver(*SIEGEL, 1, digits=1000),
     solver(*SIEGEL, 1, values=True),
     solver(*SIEGEL, 10, values=True),

@@ -6,8 +6,9 @@ import pytest
 from flint import arb
 
 import symriem as sr
+from symriem.balls.precision import working_precision
 from symriem.large_n import master_field
-from tests.support import assert_narrow, assert_near
+from tests.support import assert_agree, assert_narrow, assert_near
 
 FIELDS = [
     *[(sr.SPD(3), {"variable": variable}) for variable in ("r", "eigenvalue", "x")],
@@ -127,3 +128,15 @@ def test_the_radial_density_is_finite_on_the_wall():
 def test_bad_input(space, options):
     with pytest.raises(sr.InputError):
         master_field(space, **{"t": 1} | options)
+
+
+def test_a_high_moment_at_large_t_matches_its_hypergeometric_sum():
+    k, xi = 200, 5000
+    field = master_field(sr.HPD(2), xi, variable="x")
+    with working_precision(300):
+        terms = (
+            (-1) ** (k + j) * math.comb(k, j) * math.comb(k + j - 1, j) * arb((k + j) * xi).exp()
+            for j in range(k + 1)
+        )
+        known = sum(terms, arb(0)) / (k * xi)
+    assert_agree(field.moment(k), known, 30, relative=True)

@@ -3,6 +3,7 @@ from fractions import Fraction
 
 import flint
 import mpmath
+import numpy as np
 import pytest
 import sympy as sp
 from flint import arb
@@ -11,6 +12,7 @@ import symriem as sr
 from symriem.balls.precision import working_precision
 from symriem.large_n import master_field, solve_saddle
 from symriem.large_n.saddle_growth import HalfLine, UnknownGrowth
+from symriem.large_n.saddle_potential import Potential
 from symriem.symbolic.evaluate import evaluate_real
 from tests.support import assert_agree, assert_narrow, assert_near
 
@@ -56,6 +58,23 @@ def test_the_siegel_support_to_100_digits_from_the_papers_logarithm():
         assert_agree(upper, 2 * arb(1).exp() - 1, 100)
 
 
+@pytest.mark.parametrize(
+    ("potential", "wall", "stretch"),
+    [
+        (SIEGEL.rewrite(sp.log), 1, 1),
+        (sp.log(x - sp.sqrt(x**2 - 1)) ** 2 / 8, 1, 1),
+        (sp.asinh(sp.sqrt(x**2 - 1)) ** 2 / 8, 1, 1),
+        (sp.log((x + sp.sqrt(x**2 - 4)) / 2) ** 2 / 8, 2, 2),
+        (sp.log(2 * x + 1 + 2 * sp.sqrt(x * (x + 1))) ** 2 / 8, 0, sp.S.Half),
+    ],
+    ids=str,
+)
+def test_other_spellings_of_the_siegel_potential(potential, wall, stretch):
+    solved = solve_saddle(potential, x, t=1, domain=(wall, sp.oo))
+    assert solved.is_equilibrium
+    assert_agree(solved.support[1], exact(wall + 2 * stretch * (sp.exp(4) - 1)), 30, relative=True)
+
+
 @pytest.mark.parametrize("beta", [1, 2, 4])
 def test_the_free_energy_is_f0_and_b54(beta):
     xi = sp.Rational(beta, 2)
@@ -91,6 +110,9 @@ KNOWN = {  # at t = 1 and β = 2: V, domain, support, edges, a point and the den
     "arcsine": (0, (-1, 1), (-1, 1), "hard hard", 0, 1 / sp.pi),
     "boxed": (x**2 / 2, sp.Interval(-1, 1), (-1, 1), "hard hard", 0, 5 / (4 * sp.pi)),
     "end at 0": ((x - 2) ** 2 / 2, LINE, (0, 4), "soft soft", 2, 1 / sp.pi),
+    "far away": ((x - 10**24) ** 2 / 2, LINE, (10**24 - 2, 10**24 + 2), "soft soft", 0, 0),
+    "expanded": (sp.expand((x - 1000) ** 4 / 12), LINE, (998, 1002), "soft soft", 0, 0),
+    "modulus": (sp.Abs(x), np.array([-np.inf, 0]), (-4, 0), "soft hard", -2, 1 / (2 * sp.pi)),
     "near a wall": (x**2 / 2, ("-2.0000001", sp.oo), (-2, 2), "soft soft", 0, 1 / sp.pi),
 }
 
@@ -102,7 +124,7 @@ def test_classical_laws(name):
     assert solved.is_equilibrium
     assert " ".join(solved.edges) == edges
     for found, known in zip(solved.support, support, strict=True):
-        assert_agree(found, exact(known), 30)
+        assert_agree(found, exact(known), 30, relative=abs(known) > 100)
     assert_agree(solved.density(point), exact(density), 30)
 
 
@@ -265,6 +287,28 @@ def test_edges_and_points_outside():
         solved.density(0)
 
 
+def test_the_density_keeps_its_digits_beside_a_wall_that_is_no_dyadic():
+    wall, gap = sp.Rational(1, 3), sp.Rational(1, 10**100)
+    solved = solve_saddle(x, x, t=1, beta=2, domain=(wall, sp.oo))
+    known = exact(sp.sqrt(4 / gap - 1) / (2 * sp.pi))
+    assert_agree(solved.density(wall + gap), known, 30, relative=True)
+    with pytest.raises(sr.InputError, match="pole"):
+        solved.density(wall)
+
+
+def test_a_potential_that_is_huge_just_off_its_support():
+    upper = solve_saddle(x**100, x, t=1, digits=10).support[1]
+    assert_agree(upper, exact(2 / (100 * sp.binomial(100, 50)) ** sp.Rational(1, 100)), 10)
+
+
+def test_the_centred_slope_is_narrow_and_holds_every_slope():
+    potential = Potential(sp.expand((x - 1000) ** 4), x, 1, 1, LINE)
+    with working_precision(100):
+        slope = potential.centred_slope(arb(1002, 2.0**-10))
+        assert slope.rad() < 1
+        assert all(slope.contains(4 * (2 + arb(sign) / 2**10) ** 3) for sign in (-1, 1))
+
+
 def test_irrational_and_inexact_t():
     assert_agree(solve_saddle(x**2, x, t=sp.pi).support[1], exact(sp.sqrt(sp.pi)), 30)
     upper = solve_saddle(x**2, x, t=arb(1, 1e-20)).support[1]
@@ -294,6 +338,7 @@ def test_the_result_pickles_prints_and_plots():
         ({"V": sp.Symbol("g") * x**2}, "unknown symbol g"),
         ({"V": x**2 - sp.log(x)}, "not real at"),
         ({"V": sp.Abs(x)}, "analytic"),
+        ({"V": abs(2 + sp.sqrt(x)) + abs(2 - sp.sqrt(x)), "domain": (-0.25, 1)}, "analytic"),
         ({"V": sp.sqrt(x), "domain": HALF_LINE}, "singular at x = 0"),
         ({"V": x * sp.log(x), "domain": HALF_LINE}, "singular at x = 0"),
         ({"x": "x"}, "x must be"),

@@ -82,6 +82,7 @@ def test_unknown_nodes_are_refused(form):
         (sp.acosh(x) ** 2, -3),
         (sp.acos(x) ** 2, -3),
         (sp.sinh(sp.sqrt(x)), 0),
+        (abs(2 + sp.sqrt(x)) + abs(2 - sp.sqrt(x)), 0),
         (sp.cosh(sp.sqrt(x)) + x ** sp.Rational(3, 2), 0),
     ],
     ids=str,
@@ -110,7 +111,11 @@ def test_analytic_accepts_a_removable_branch_point(form, point):
         assert value.contains(evaluate_complex(form, {x: acb(point + shift)}))
 
 
-def test_acosh_is_finite_on_a_wide_ball_off_its_cut():
-    value = evaluate_complex(sp.acosh(x), {x: box(-50, 50, 30)}, analytic=True)
+@pytest.mark.parametrize("name", ["acosh", "asinh", "acos"])
+@pytest.mark.parametrize("real", [-100, 100])
+@pytest.mark.parametrize("imaginary", [-50, 50])
+def test_an_inverse_function_is_finite_on_a_wide_ball_off_its_cut(name, real, imaginary):
+    value = evaluate_complex(getattr(sp, name)(x), {x: box(real, imaginary, 30)}, analytic=True)
     assert value.is_finite()
-    assert all(value.contains(acb(a, b).acosh()) for a in (-79, -21) for b in (21, 79))
+    corners = (acb(real + a, imaginary + b) for a in (-29, 29) for b in (-29, 29))
+    assert all(value.contains(getattr(z, name)()) for z in corners)
