@@ -6,8 +6,9 @@ See docs/certificates.md, "Type A".
 """
 
 import math
+from collections.abc import Iterator
 
-from flint import arb, fmpq, fmpz_poly
+from flint import arb, fmpq, fmpz, fmpz_poly
 
 from symriem.balls.gaussian import erf_multiples, gaussian_multiples
 from symriem.balls.precision import (
@@ -19,13 +20,15 @@ from symriem.balls.precision import (
     refine,
     working_precision,
 )
-from symriem.balls.rationals import approx_log2, to_fmpq
+from symriem.balls.rationals import approx_log2
 from symriem.balls.stieltjes import stieltjes_norms
 from symriem.errors import InputError
+from symriem.exact.constants import Prefactor
 from symriem.exact.hpd import log_stieltjes_wigert_product
 from symriem.roots import RootData
 
 MAX_PFAFFIAN_SIZE = 20_000
+_STRIDE = 48
 
 
 def log_radial(roots: RootData, variance: fmpq, bits: int) -> arb:
@@ -40,9 +43,7 @@ def log_radial(roots: RootData, variance: fmpq, bits: int) -> arb:
 
 def log_prefactor(roots: RootData, variance: fmpq) -> arb:
     """The elementary part of log z, at the working precision: all of it as σ → ∞."""
-    gaussian = roots.n * (2 * arb.pi() * variance).log() / 2
-    drift = to_fmpq(roots.drift_squared) * variance / 2
-    return gaussian - roots.beta * roots.pairs * arb.const_log2() + drift
+    return Prefactor.of(roots).log(variance)
 
 
 def toeplitz_symbol(beta: int, variance: fmpq, count: int) -> list[arb]:
@@ -84,11 +85,24 @@ def _power_moments(symbol: list[arb]) -> list[arb]:
     scaled = [a * power_of_two(-exponent) for a in symbol[1:]]
     error = 1 + max(a.rad().ceil().unique_fmpz() for a in scaled)
     row = fmpz_poly([a.mid().floor().unique_fmpz() for a in scaled])
-    second_difference, moments = fmpz_poly([-1, 2, -1]), []
-    for power in range(len(scaled)):
-        moments.append(arb((row[0], exponent), (error, exponent + 2 * power)))
-        row = row.mul_low(second_difference, len(scaled) - power).right_shift(1)
-    return moments
+    return [
+        arb((value, exponent), (error, exponent + 2 * power))
+        for power, value in enumerate(_first_entries(row, len(scaled)))
+    ]
+
+
+def _first_entries(row: fmpz_poly, count: int) -> Iterator[fmpz]:
+    """(D^l a)_1 for l < count, where `row` starts at a_1 and (Da)_k = 2a_k − a_(k−1) − a_(k+1)."""
+    difference = fmpz_poly([-1, 2, -1])
+    for left in range(count, 0, -_STRIDE):
+        head = row
+        for length in range(min(_STRIDE, left), 0, -1):
+            yield head[0]
+            head = head.mul_low(difference, length).right_shift(1)
+        if left > _STRIDE:  # a is odd in k, so one product applies a whole power of D.
+            mirrored = fmpz_poly([row[k] for k in reversed(range(_STRIDE - 1))])
+            row = (row.left_shift(_STRIDE) - mirrored).mul_low(difference**_STRIDE, left + _STRIDE)
+            row = row.right_shift(2 * _STRIDE)
 
 
 def _predict_losses(count: int, width: fmpq) -> tuple[int, int]:
