@@ -1,11 +1,70 @@
-"""The constants that do not depend on σ, at the working precision."""
+"""The elementary parts of log z and log Z, for the certified and the float64 functions alike.
+
+Balls are at the working precision.
+"""
 
 import math
+import operator
+from collections import Counter, defaultdict
+from fractions import Fraction
+from typing import NamedTuple
 
 from flint import acb, arb, fmpq
 
 from symriem.balls.precision import current_bits
+from symriem.balls.rationals import to_fmpq
 from symriem.roots import RootData
+from symriem.spaces import Space
+
+
+class Prefactor(NamedTuple):
+    """(2πσ²)^(rank/2) · 2^−multiplicity · exp(drift_squared · σ²/2)."""
+
+    rank: int
+    multiplicity: int
+    drift_squared: Fraction
+
+    @classmethod
+    def of(cls, roots: RootData, *, compact: bool = False) -> "Prefactor":
+        """z with each sinh α replaced by e^α/2 and the chamber by the whole flat.
+
+        In type A the rest of z is the same with `unit_det`, since the mean of r is an independent
+        Gaussian, and for the `compact` dual, by B(75).
+        """
+        drift_squared = Fraction(0) if compact else roots.drift_squared
+        return cls(roots.rank, roots.dim - roots.rank, drift_squared)
+
+    def over(self, other: "Prefactor") -> "Prefactor":
+        """The quotient."""
+        return Prefactor(*map(operator.sub, self, other))
+
+    def log(self, variance: fmpq) -> arb:
+        """The logarithm at σ² = `variance`."""
+        gaussian = self.rank * (2 * arb.pi() * variance).log() / 2
+        drift = to_fmpq(self.drift_squared) * variance / 2
+        return gaussian - self.multiplicity * arb.const_log2() + drift
+
+
+def weights_by_roots(space: Space) -> dict[RootData, Counter[fmpq]]:
+    """How often each weight occurs among the factors with each root system."""
+    weights: dict[RootData, list[fmpq]] = defaultdict(list)
+    for factor in space.factors:
+        weights[factor.roots].append(factor.weight)
+    return {roots: Counter(each) for roots, each in weights.items()}
+
+
+def log_constant(factors: dict[RootData, Counter[fmpq]], *, over_space: bool) -> arb:
+    """log z, or log Z if `over_space`, less the sum of each factor's log z at σ/√weight.
+
+    A factor of weight w is its own space at σ/√w, stretched by √w.
+    """
+    total = arb(0)
+    for roots, weights in factors.items():
+        product = math.prod(arb(weight) ** count for weight, count in weights.items())
+        total += (roots.dim if over_space else roots.rank) * arb(product).log() / 2
+        if over_space:
+            total += weights.total() * log_volume_constant(roots)
+    return total
 
 
 def log_gamma_sum(first: fmpq, step: fmpq, count: int) -> arb:

@@ -1,14 +1,10 @@
 """log z and log Z of any space at a rational variance, put together from its factors."""
 
-import functools
-from collections import Counter
-
 from flint import arb, fmpq
 
 from symriem.balls.precision import Goal, check_cost, magnitude, refine
-from symriem.balls.rationals import to_fmpq
 from symriem.exact import type_a
-from symriem.exact.constants import log_volume_constant
+from symriem.exact.constants import Prefactor, log_constant, weights_by_roots
 from symriem.roots import RootData
 from symriem.spaces import Space, Unitary
 
@@ -27,27 +23,23 @@ def log_partition_ball(space: Space, variance: fmpq, bits: int, method: str = "a
 
 
 def _log_integral(space: Space, variance: fmpq, bits: int, method: str, *, over_space: bool) -> arb:
-    factors = Counter((factor.roots, factor.weight) for factor in space.factors if factor.roots.dim)
-    check_cost(bits, len(factors), _PRODUCTS_PER_FACTOR * len(factors))
-    each = bits + 2 + factors.total().bit_length()
+    factors = {roots: weights for roots, weights in weights_by_roots(space).items() if roots.dim}
+    terms = [(roots, *item) for roots, weights in factors.items() for item in weights.items()]
+    check_cost(bits, len(terms), _PRODUCTS_PER_FACTOR * len(terms))
+    each = bits + 2 + sum(weights.total() for weights in factors.values()).bit_length()
     radial = [
         _log_radial(roots.with_flat_factor(), variance / weight, each, method)
-        for roots, weight in factors
+        for roots, weight, _ in terms
     ]
+    compact = isinstance(space, Unitary)
 
     def assemble(_: int) -> arb:
-        total = arb(0)
-        constant = functools.cache(log_volume_constant)
-        for ((roots, weight), count), value in zip(factors.items(), radial, strict=True):
-            if roots.unit_det:  # The mean of r is an independent Gaussian.
-                value -= (2 * arb.pi() * variance / weight).log() / 2
-            if over_space:
-                value += constant(roots)
-            if weight != 1:
-                value += (roots.dim if over_space else roots.rank) * arb(weight).log() / 2
+        total = log_constant(factors, over_space=over_space)
+        for (roots, weight, count), value in zip(terms, radial, strict=True):
+            if roots.unit_det or compact:
+                evaluated = Prefactor.of(roots.with_flat_factor())
+                value += Prefactor.of(roots, compact=compact).over(evaluated).log(variance / weight)
             total += count * value
-        if isinstance(space, Unitary):  # B(75)
-            total -= to_fmpq(space.roots.drift_squared) * variance / 2
         return total
 
     size = max([space.dim.bit_length() + 8, *map(magnitude, radial)])

@@ -1,17 +1,16 @@
 """log z of a space as a function of σ, with a cached interpolant for large arrays."""
 
 import functools
-import math
-from collections import Counter, defaultdict
+import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from symriem.balls.precision import working_precision
 from symriem.errors import ConvergenceError
-from symriem.exact.constants import log_volume_constant
+from symriem.exact.constants import log_constant, weights_by_roots
 from symriem.fast import radial
 from symriem.fast.quadrature import Array
 from symriem.roots import RootData
@@ -93,36 +92,25 @@ class Model:
 
 
 @functools.lru_cache(maxsize=256)
-def simple_model(roots: RootData) -> Model:
-    """The model of one root system, shared by all the spaces that have it as a factor."""
+def simple_curve(roots: RootData, compact: bool) -> Curve:
+    """log z of one root system, shared by all the spaces that have it as a factor."""
     radial.check_roots(roots)
-    with working_precision(128):
-        log_volume = float(log_volume_constant(roots))
-    curve = Curve(functools.partial(radial.log_radial, roots), roots.dim)
-    return Model(curve, log_volume, roots.dim, float(roots.drift_squared), ((roots, 1.0, 1),))
+    return Curve(functools.partial(radial.log_radial, roots, compact=compact), roots.dim)
 
 
 @functools.lru_cache(maxsize=64)
 def model(space: Space) -> Model:
-    """The model of a space. A factor of weight w is its own space at σ/√w, stretched by √w."""
-    if isinstance(space, Unitary):
-        curve = Curve(functools.partial(radial.log_unitary, space.roots), space.dim)
-        return replace(simple_model(space.roots), log_radial=curve)
-    if len(space.factors) == 1 and space.factors[0].weight == 1:
-        return simple_model(space.factors[0].roots)
-    counts: dict[RootData, Counter[float]] = defaultdict(Counter)
-    for factor in space.factors:
-        counts[factor.roots][math.sqrt(float(factor.weight))] += 1
-
-    groups, shift, log_volume, drift_squared = [], 0.0, 0.0, 0.0
-    for roots, counter in counts.items():
-        simple = simple_model(roots)
-        scales, repeats = np.array(list(counter.items())).T
-        groups.append((simple.log_radial, scales, repeats))
-        stretch = repeats @ np.log(scales)
-        shift += roots.rank * stretch
-        log_volume += counter.total() * simple.log_volume + (roots.dim - roots.rank) * stretch
-        drift_squared += simple.drift_squared * (repeats @ scales**-2)
+    """The model of a space. A factor of weight w is evaluated at σ/√w."""
+    by_roots, groups, drift_squared = weights_by_roots(space), [], 0.0
+    factors: list[tuple[RootData, float, int]] = []
+    for roots, weights in by_roots.items():
+        scales, repeats = np.sqrt(list(map(float, weights))), np.array(list(weights.values()))
+        groups.append((simple_curve(roots, isinstance(space, Unitary)), scales, repeats))
+        factors += zip(itertools.repeat(roots), scales.tolist(), weights.values())
+        drift_squared += float(roots.drift_squared) * float(repeats @ scales**-2)
+    with working_precision(radial.CONSTANT_BITS):
+        stretch = log_constant(by_roots, over_space=False)
+        shift, log_volume = float(stretch), float(log_constant(by_roots, over_space=True) - stretch)
 
     def at(sigma: float, order: int) -> list[float]:
         parts = [
@@ -131,5 +119,7 @@ def model(space: Space) -> Model:
         value, *derivatives = np.sum(parts, axis=0)
         return [value + shift, *derivatives]
 
-    factors = tuple((roots, *item) for roots, counter in counts.items() for item in counter.items())
-    return Model(Curve(at, space.dim), log_volume, space.dim, drift_squared, factors)
+    dim = sum(roots.dim * weights.total() for roots, weights in by_roots.items())
+    is_simple = len(factors) == 1 and factors[0][1:] == (1, 1)
+    curve = groups[0][0] if is_simple else Curve(at, dim)
+    return Model(curve, log_volume, dim, drift_squared, tuple(factors))

@@ -3,8 +3,13 @@
 import functools
 import math
 from dataclasses import replace
+from fractions import Fraction
 
+from flint import fmpq
+
+from symriem.balls.precision import working_precision
 from symriem.errors import InputError
+from symriem.exact.constants import Prefactor
 from symriem.exact.type_a import MAX_PFAFFIAN_SIZE
 from symriem.fast import type_a
 from symriem.fast.ensemble import TAIL, Ensemble
@@ -13,8 +18,8 @@ from symriem.roots import RootData
 
 MAX_ENSEMBLE_SIZE = 2_000
 MAX_MULTIPLICITY = 10**6
-
-_LOG_TWO_PI = math.log(2 * math.pi)
+CONSTANT_BITS = 128
+"""The precision at which constants are found, once for each space, before they are rounded."""
 
 
 def check_roots(roots: RootData) -> None:
@@ -42,42 +47,37 @@ def check_size(roots: RootData, purpose: str, size: int | None = None) -> None:
         )
 
 
-def log_radial(roots: RootData, sigma: float, order: int) -> list[float]:
-    """log z and its first `order` derivatives in log σ."""
+def log_radial(roots: RootData, sigma: float, order: int, *, compact: bool = False) -> list[float]:
+    """log z and its first `order` derivatives in log σ, for the space or its `compact` dual."""
     if roots.type == "A":
         rest = _type_a_factor(roots.n, roots.beta, sigma, order)
     elif roots.dim == 1:  # Half of a Gaussian.
         rest = [-math.log(2), 0.0, 0.0][: order + 1]
     elif roots.n > 1 and are_apart(roots.beta, 2 * sigma):
         first = replace(roots, n=1)
-        terms = zip(log_radial(first, sigma, order), _limit(first, sigma), strict=False)
+        terms = zip(log_radial(first, sigma, order), _log_prefactor(first, sigma), strict=False)
         rest = [value - limit for value, limit in terms]
     elif is_clear_of_wall(roots, sigma):
         rest = _type_a_factor(roots.n, roots.beta, 2 * sigma, order)
     else:
         return Ensemble(roots, sigma).log_radial(order)
-    return [value + limit for value, limit in zip(rest, _limit(roots, sigma), strict=False)]
+    terms = zip(rest, _log_prefactor(roots, sigma, compact), strict=False)
+    return [value + limit for value, limit in terms]
 
 
-def log_unitary(roots: RootData, sigma: float, order: int) -> list[float]:
-    """Like `log_radial`, for the compact dual: B(75) takes away the term in σ²."""
-    constant, _ = _limit_constants(roots)
-    gaussian = constant + roots.n * math.log(sigma), roots.n, 0
-    rest = _type_a_factor(roots.n, roots.beta, sigma, order)
-    return [value + limit for value, limit in zip(rest, gaussian, strict=False)]
-
-
-def _limit(roots: RootData, sigma: float) -> tuple[float, float, float]:
-    """log z with each sinh α replaced by e^α/2, and its derivatives. It covers `unit_det`."""
-    constant, drift_squared = _limit_constants(roots)
+def _log_prefactor(roots: RootData, sigma: float, compact: bool = False) -> tuple[float, ...]:
+    """The log of the `Prefactor`, and its two derivatives in log σ."""
+    constant, rank, drift_squared = _coefficients(roots, compact)
     growth = drift_squared * sigma**2
-    return constant + roots.rank * math.log(sigma) + growth / 2, roots.rank + growth, 2 * growth
+    return constant + rank * math.log(sigma) + growth / 2, rank + growth, 2 * growth
 
 
 @functools.lru_cache(maxsize=256)
-def _limit_constants(roots: RootData) -> tuple[float, float]:
-    constant = roots.rank * _LOG_TWO_PI / 2 - (roots.dim - roots.rank) * math.log(2)
-    return constant, float(roots.drift_squared)
+def _coefficients(roots: RootData, compact: bool) -> tuple[float, int, float]:
+    prefactor = Prefactor.of(roots, compact=compact)
+    with working_precision(CONSTANT_BITS):
+        constant = float(prefactor._replace(drift_squared=Fraction(0)).log(fmpq(1)))
+    return constant, prefactor.rank, float(prefactor.drift_squared)
 
 
 def _type_a_factor(n: int, beta: int, sigma: float, order: int) -> list[float]:

@@ -19,7 +19,7 @@ def scalar(function, space, near=0.1, **targets):
 def array(function, space, values, **targets):
     def run(_):
         curves.model.cache_clear()
-        curves.simple_model.cache_clear()
+        curves.simple_curve.cache_clear()
         return function(space, values)
 
     return Case(f"fast.{function.__name__}({space}), 10⁵ values, nothing cached", run, **targets)
