@@ -146,6 +146,8 @@ def _read(name: str, value: Number) -> Array:
     if array.dtype.kind not in "fiu":
         numbers = [float(parse_real(name, entry)) for entry in array.ravel().tolist()]
         array = np.reshape(numbers, array.shape)
+    elif array.dtype.kind == "f" and array.itemsize != 8:
+        array = array.astype("S")  # Like any parameter, it means the decimal that it prints as.
     array = array.astype(float, copy=False)
     _require(name, "finite", array, np.isfinite(array))
     return array

@@ -88,6 +88,8 @@ def test_sweep_of_type_bc(beta):
         (sr.cartan("D", 3), 1e6),
         (sr.Siegel(64), 0.1),
         (sr.Siegel(100, beta=2), 3),
+        (sr.Siegel(41), 5),
+        (sr.cartan("DIII", 80), 1.7),
         (sr.Toeplitz(1000), 0.7),
         (sr.BlockToeplitz(3, 4, beta=1), 0.5),
         (sr.Product(sr.SPD(3, unit_det=True), sr.Siegel(2), sr.Siegel(2), weights=[3, 2, 2]), 0.9),
@@ -164,6 +166,15 @@ def test_forms_of_the_argument(function):
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.parametrize("space", [sr.SPD(3), sr.Toeplitz(3)], ids=str)
+def test_float32_means_the_decimal_that_it_prints_as(function, space):
+    value = function(space, np.float32(0.1))
+    assert type(value) is float
+    assert_accurate(function.__name__, space, value, float(function(space, "0.1")))
+    assert function(space, np.float32([1e-12, 0.1])).tolist()[1] == pytest.approx(value, rel=1e-13)
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
 @pytest.mark.parametrize(
     "value",
     [0, -1.0, math.nan, math.inf, 1e-300, 1e300, 10**400, "a", None, True, 1j, [[1], [1, 2]]],
@@ -179,6 +190,7 @@ def test_bad_numbers(function, value):
     [
         (lambda: sr.fast.log_radial(sr.SPD(3), [[1, 2], [0, 1]]), r"sigma\[1, 0\] must be from"),
         (lambda: sr.fast.log_radial(sr.SPD(3), np.ma.masked_less([1, 2], 2)), "masked"),
+        (lambda: sr.fast.log_radial(sr.SPD(3), np.finfo(np.longdouble).max), "sigma must be"),
         (lambda: sr.fast.log_radial("spd", 1), "space must be"),
         (lambda: sr.fast.log_radial(sr.SPD(10**6), 1), "at most 20000"),
         (lambda: sr.fast.log_radial(sr.cartan("CII", 1001, 1001), 1), "at most 1000"),
