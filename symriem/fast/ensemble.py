@@ -129,9 +129,11 @@ class Ensemble:
                 for k in orders:
                     rights[k], ends = running_integral(lefts[k], integrals[k][-1][-1])
                     integrals[k].append(ends)
+            is_live = np.abs(left).max(axis=0) > _TINY  # At large σ, few are in any one chunk.
+            rows = slice(is_live.argmax(), size - is_live[::-1].argmax())
             for k in orders:
                 for j in range(k + 1):
-                    sums[k] += math.comb(k, j) * (lefts[j].T @ rights[k - j])
+                    sums[k, rows] += math.comb(k, j) * (lefts[j][:, rows].T @ rights[k - j])
         if self.beta == 1 and size % 2:  # One more function, whose mass is at +∞.
             sums = np.pad(sums, ((0, 0), (0, 1), (0, 1)))
             sums[:, -1, :-1] = [ends[-1][-1] for ends in integrals]

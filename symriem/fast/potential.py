@@ -15,6 +15,7 @@ from symriem.fast.quadrature import Array
 from symriem.roots import RootData
 
 _MAX_NEWTON_STEPS = 200
+_ROUNDS_TO_ONE = 38.0  # From here on, 1 − e^−x does.
 _FAR = 200.0  # e^−x is negligible from here on.
 
 
@@ -34,7 +35,10 @@ def log_one_minus_exp(x: Array) -> Array:
 
 @functools.lru_cache(maxsize=8)
 def _pairs(n: int) -> tuple[Array, ...]:
-    return np.triu_indices(n, 1)
+    """The indices i < j, in the order of j − i."""
+    lower, upper = np.triu_indices(n, 1)
+    order = np.argsort(upper - lower, kind="stable")
+    return lower[order], upper[order]
 
 
 class Potential:
@@ -54,7 +58,11 @@ class Potential:
 
     def barrier(self, r: Array) -> Array:
         """The barrier at each point; infinite outside the chamber."""
-        lower, upper = (self.scale * r[index] for index in _pairs(self.roots.n))
+        n, band = self.roots.n, 1  # Points that are more than `band` places apart add nothing.
+        while band < n - 1 and (self.scale * (r[band:] - r[:-band]) < _ROUNDS_TO_ONE).any():
+            band = min(2 * band, n - 1)
+        count = band * n - band * (band + 1) // 2
+        lower, upper = (self.scale * r[index[:count]] for index in _pairs(n))
         terms = [(self.roots.beta, upper - lower), *((m, slope * r) for m, slope in self.walls)]
         if self.roots.type == "BC":
             terms.append((self.roots.beta, upper + lower))

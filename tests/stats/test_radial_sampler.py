@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import symriem as sr
+from symriem.fast.potential import Potential
 from symriem.fast.quadrature import PANEL_SIZE, panel_rule
 from symriem.stats import radial_sampler
 from symriem.stats.radial_sampler import sample_angles, sample_radii
@@ -115,6 +116,18 @@ def test_chains_match_exact_draws_in_the_smallest_gap(roots, monkeypatch):
     assert method(roots, sigma) == "Chains"
     chains = sample_radii(roots, sigma, 30_000, rng)
     assert stats.ks_2samp(np.diff(exact).min(axis=1), np.diff(chains).min(axis=1)).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("kind", ["A", "BC"])
+@pytest.mark.parametrize("gap", [0.1, 2, 5, 19, 40])
+def test_the_barrier_drops_no_pair_that_matters(kind, gap):
+    r = gap * (np.arange(21.0) - 0.4)  # With a = b = 0, the first may be negative.
+    i, j = np.triu_indices(len(r), 1)
+    doubled = r[j] - r[i] if kind == "A" else 2 * np.concatenate((r[j] - r[i], r[j] + r[i]))
+    potential = Potential(sr.RootData(kind, len(r)), 1.0)
+    expected = -np.log1p(-np.exp(-doubled)).sum()
+    assert potential.barrier(r) == pytest.approx(expected, rel=1e-14, abs=1e-14)
+    assert potential.barrier(r[::-1]) == np.inf
 
 
 @pytest.mark.parametrize(("n", "sigma"), [(1, 2.0), (2, 1e-9), (5, 0.6), (8, 0.2), (4, 1e6)])
