@@ -129,8 +129,10 @@ class Ensemble:
                 for k in orders:
                     rights[k], ends = running_integral(lefts[k], integrals[k][-1][-1])
                     integrals[k].append(ends)
-            is_live = np.abs(left).max(axis=0) > _TINY  # At large σ, few are in any one chunk.
-            rows = slice(is_live.argmax(), size - is_live[::-1].argmax())
+            rows = slice(None)
+            if points[-1] - points[0] > 8 * TAIL * self.sigma:  # Few functions reach one chunk.
+                is_live = np.abs(left).max(axis=0) > _TINY
+                rows = slice(is_live.argmax(), size - is_live[::-1].argmax())
             for k in orders:
                 for j in range(k + 1):
                     sums[k, rows] += math.comb(k, j) * (lefts[j][:, rows].T @ rights[k - j])
