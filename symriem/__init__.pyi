@@ -8,10 +8,12 @@ from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
 from .errors import PrecisionError as PrecisionError
 from .errors import SymriemError as SymriemError
-from .exact.densities import radial_density as radial_density
-from .exact.orthogonal import orthogonal_polynomials as orthogonal_polynomials
-from .exact.pfaffian import pfaffian as pfaffian
-from .exact.skew_orthogonal import skew_orthogonal_polynomials as skew_orthogonal_polynomials
+from .exact.densities.radial import radial_density as radial_density
+from .exact.pfaffians.pfaffian import pfaffian as pfaffian
+from .exact.polynomials.orthogonal import orthogonal_polynomials as orthogonal_polynomials
+from .exact.polynomials.skew_orthogonal import (
+    skew_orthogonal_polynomials as skew_orthogonal_polynomials,
+)
 from .exact.unitary import theta_log_density as theta_log_density
 from .exact.volumes import log_group_volume as log_group_volume
 from .quantities import entropy as entropy
@@ -20,9 +22,9 @@ from .quantities import log_partition as log_partition
 from .quantities import log_radial as log_radial
 from .quantities import mean_square_distance as mean_square_distance
 from .quantities import solve_sigma as solve_sigma
-from .reports.check import check as check
-from .reports.table import table as table
-from .reports.verify import verify as verify
+from .reports.tables.check import check as check
+from .reports.tables.table import table as table
+from .reports.verification.verify import verify as verify
 from .roots import RootData as RootData
 from .spaces import HPD as HPD
 from .spaces import QPD as QPD

@@ -209,6 +209,10 @@ class Product(Space):
         object.__setattr__(self, "weights", tuple(map(to_fraction, scales)))
         object.__setattr__(self, "_factors", factors)
 
+    def __hash__(self) -> int:
+        # Caches look a space up on every call, so do not walk through all its factors.
+        return hash((len(self.spaces), self.spaces[:2], self.weights[:2], self.weights[-1]))
+
     @property
     def factors(self) -> tuple[Factor, ...]:
         """The factors with one root system each, nested products flattened."""

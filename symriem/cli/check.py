@@ -26,7 +26,7 @@ def check(file: str, scheduler: str | None, **options: Any) -> int:
     Example: symriem check theirs.csv --space spd
     """
     import symriem
-    from symriem.reports.table_workers import dask_client
+    from symriem.reports.tables.workers import dask_client
 
     with dask_client(scheduler) as client, progress_bar("Checking") as progress:
         report = symriem.check(file, **options, executor=client, progress=progress)

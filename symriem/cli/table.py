@@ -64,9 +64,9 @@ def table(
     Example: symriem table spd --n 2:64 --sigma 0.1:2:0.1 --out spd.csv
     """
     import symriem
-    from symriem.reports.table_cells import check_workload
-    from symriem.reports.table_formats import aligned_text
-    from symriem.reports.table_workers import dask_client
+    from symriem.reports.tables.cells import check_workload
+    from symriem.reports.tables.formats import aligned_text
+    from symriem.reports.tables.workers import dask_client
 
     lists = {"--n": n, "--sigma": sigma, "--t": t}
     check_workload(math.prod(count_values(name, text) for name, text in lists.items() if text))

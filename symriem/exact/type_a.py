@@ -83,12 +83,18 @@ def _power_moments(symbol: list[arb]) -> list[arb]:
     """L((2 − y)^l) from L(U_l(y)) = a_{l+1}: repeated second differences, in exact integers."""
     exponent = magnitude(symbol[1]) - current_bits()
     scaled = [a * power_of_two(-exponent) for a in symbol[1:]]
-    error = 1 + max(a.rad().ceil().unique_fmpz() for a in scaled)
-    row = fmpz_poly([a.mid().floor().unique_fmpz() for a in scaled])
+    error = 2 + max(_floor(a.rad()) for a in scaled)
+    row = fmpz_poly([_floor(a.mid()) for a in scaled])
     return [
         arb((value, exponent), (error, exponent + 2 * power))
         for power, value in enumerate(_first_entries(row, len(scaled)))
     ]
+
+
+def _floor(exact: arb) -> fmpz:
+    integer = exact.floor().unique_fmpz()
+    assert integer is not None
+    return integer
 
 
 def _first_entries(row: fmpz_poly, count: int) -> Iterator[fmpz]:

@@ -14,17 +14,17 @@ from symriem.balls.pfaffian import ball_pfaffian
 from symriem.balls.precision import Goal, check_cost, current_bits, refine, working_precision
 from symriem.balls.stieltjes import stieltjes_norms
 from symriem.errors import InputError
-from symriem.exact.bc_fourier import approx_basis, check_grid_cost, fourier_gram
-from symriem.exact.bc_gram import (
+from symriem.exact.bc.fourier import approx_basis, check_grid_cost, fourier_gram
+from symriem.exact.bc.gram import (
     approx_gram_loss,
     bordered,
     derivative_gram,
     expanded_gram,
     wronskian_gram,
 )
-from symriem.exact.bc_moments import log_integral, moments
-from symriem.exact.bc_wedge import approx_triangle_products, wedge_products
-from symriem.exact.bc_weight import Weight, approx_gaussian_loss, approx_product_time
+from symriem.exact.bc.moments import log_integral, moments
+from symriem.exact.bc.wedge import approx_triangle_products, wedge_products
+from symriem.exact.bc.weight import Weight, approx_gaussian_loss, approx_product_time
 from symriem.roots import RootData
 
 _BALLS_PER_ENTRY = 8

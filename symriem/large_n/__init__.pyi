@@ -7,5 +7,5 @@ from .expansion import solve_sigma as solve_sigma
 from .feynman import feynman_series as feynman_series
 from .master_fields import master_field as master_field
 from .modes import radial_mode as radial_mode
-from .saddle import solve_saddle as solve_saddle
+from .saddle.solver import solve_saddle as solve_saddle
 from .thresholds import smallest_n as smallest_n

@@ -14,8 +14,8 @@ from flint import acb, arb, fmpq
 
 from symriem.balls.quadrature import integrate
 from symriem.errors import InputError
-from symriem.exact.densities import VARIABLES
-from symriem.large_n.saddle_law import Edge, MasterField, check_field_digits, portable
+from symriem.exact.densities.radial import VARIABLES
+from symriem.large_n.saddle.law import Edge, MasterField, check_field_digits, portable
 from symriem.large_n.terms import coefficient, evaluate, xi_per_t
 from symriem.limits import check_choice, describe
 from symriem.parameters import Number, Real, parse_positive

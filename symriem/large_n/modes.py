@@ -20,7 +20,7 @@ from symriem.balls.precision import (
     widen,
 )
 from symriem.errors import InputError
-from symriem.exact.densities import VARIABLES
+from symriem.exact.densities.radial import VARIABLES
 from symriem.large_n.modes_guess import approx_mode
 from symriem.limits import check_choice, check_integer
 from symriem.parameters import Number, parse_variance

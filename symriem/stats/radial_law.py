@@ -57,7 +57,10 @@ class RadialLaw:
         for part, square in zip(parts, map(float, mean_squares), strict=True):
             if square < part.dim * float(MIN_SIGMA) ** 2:
                 which = "determinants" if sigmas else "points" if part is space else "shapes"
-                raise InputError(f"the {which} are identical, so there is no σ to estimate")
+                remedy = "drop separate_det" if part is not space else "give two different ones"
+                raise InputError(
+                    f"the {which} are identical, so there is no σ to estimate: {remedy}"
+                )
             if method == "large-n" and not sigmas:
                 from symriem.large_n import solve_sigma
 

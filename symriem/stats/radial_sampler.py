@@ -15,7 +15,7 @@ from symriem.errors import InputError
 from symriem.fast.potential import Potential
 from symriem.fast.quadrature import Array
 from symriem.roots import RootData
-from symriem.stats.radial_sampler_angles import sample_angles
+from symriem.stats.angle_sampler import sample_angles
 
 __all__ = ["sample_angles", "sample_radii"]
 

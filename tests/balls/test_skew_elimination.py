@@ -6,7 +6,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 from symriem.balls.gram_schmidt import skew_inverse, symplectic_gram_schmidt
 from symriem.balls.pfaffian import ball_pfaffian
 from symriem.balls.precision import PrecisionLoss, working_precision
-from symriem.balls.recurrence_toeplitz import extend_inverse, palindromes, toeplitz_inverse
+from symriem.balls.skew_toeplitz import extend_inverse, palindromes, toeplitz_inverse
 from tests.support import assert_agree
 
 

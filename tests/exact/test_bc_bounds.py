@@ -9,13 +9,14 @@ from flint import arb, fmpq
 import symriem as sr
 from symriem.balls.pfaffian import ball_pfaffian
 from symriem.balls.precision import working_precision
-from symriem.exact import bc_correlation, bc_wedge
-from symriem.exact.bc_fourier import Basis, approx_basis, fourier_gram
-from symriem.exact.bc_gram import expanded_gram, skew_gram
-from symriem.exact.bc_grid import Grid
-from symriem.exact.bc_moments import moments, moments_on_grid
-from symriem.exact.bc_wedge import wedge_products
-from symriem.exact.bc_weight import Weight
+from symriem.exact.bc import correlation as bc_correlation
+from symriem.exact.bc import wedge as bc_wedge
+from symriem.exact.bc.fourier import Basis, approx_basis, fourier_gram
+from symriem.exact.bc.gram import expanded_gram, skew_gram
+from symriem.exact.bc.grid import Grid
+from symriem.exact.bc.moments import moments, moments_on_grid
+from symriem.exact.bc.wedge import wedge_products
+from symriem.exact.bc.weight import Weight
 from tests.support import assert_narrow, reference_rows
 
 BITS = 600

@@ -8,7 +8,7 @@ from flint import arb
 
 import symriem as sr
 from symriem.balls.precision import working_precision
-from symriem.exact import densities
+from symriem.exact.densities import radial as densities
 from tests.support import assert_agree, assert_narrow
 
 FAMILIES = {

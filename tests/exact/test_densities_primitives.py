@@ -2,8 +2,8 @@ import pytest
 from flint import acb, arb, arb_series, fmpq
 
 from symriem.balls.precision import working_precision
-from symriem.exact import densities_primitives as primitives
-from symriem.exact.bc_weight import Weight
+from symriem.exact.bc.weight import Weight
+from symriem.exact.densities import primitives
 from tests.support import assert_agree
 
 STEEP = Weight(80, 1, fmpq(1, 400))  # Its mode is near r = 0.47.

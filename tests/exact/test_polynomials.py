@@ -12,7 +12,7 @@ from flint import acb, arb, fmpq
 
 import symriem as sr
 from symriem.balls.precision import working_precision
-from symriem.exact.polynomial_tables import Table, enclose_table
+from symriem.exact.polynomials.shared import Table, enclose_table
 from symriem.parameters import Real
 from tests.support import assert_agree, assert_narrow
 

@@ -11,8 +11,8 @@ from flint import arb
 import symriem as sr
 from symriem.balls.precision import working_precision
 from symriem.large_n import master_field, solve_saddle
-from symriem.large_n.saddle_growth import HalfLine, UnknownGrowth
-from symriem.large_n.saddle_potential import Potential
+from symriem.large_n.saddle.growth import HalfLine, UnknownGrowth
+from symriem.large_n.saddle.potential import Potential
 from symriem.symbolic.evaluate import evaluate_real
 from tests.support import assert_agree, assert_narrow, assert_near
 

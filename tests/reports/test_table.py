@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 import symriem as sr
 from symriem.balls.precision import working_precision
-from symriem.reports.table_digits import correctly_rounded, root_text
+from symriem.reports.tables.digits import correctly_rounded, root_text
 from tests.support import reference_rows, run_command
 
 EXACT = ["log_partition", "log_radial", "mean_square_distance", "entropy", "fisher_information"]
@@ -224,7 +224,7 @@ def test_an_absurd_command_is_refused_in_one_line(capsys):
 
 def test_work_and_memory_grow_linearly(tmp_path, monkeypatch):
     """Work is counted in function calls, which other load on the machine does not change."""
-    monkeypatch.setattr("symriem.reports.table.correctly_rounded", lambda *_: "1.0")
+    monkeypatch.setattr("symriem.reports.tables.table.correctly_rounded", lambda *_: "1.0")
 
     def measure(cells):
         calls = itertools.count()

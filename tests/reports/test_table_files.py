@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import symriem as sr
-from symriem.reports import table_cells
+from symriem.reports.tables import cells as table_cells
 from tests.support import run_command
 
 GRID = {"space": "spd", "n": [2, 3], "sigma": ["0.5", "1/3"], "digits": 12}
@@ -222,7 +222,7 @@ def wait_until(condition):
 STALL_AFTER_FIVE_ROWS = """
 import itertools, signal, time
 from symriem.cli import main
-from symriem.reports.table_files import TableFile
+from symriem.reports.tables.files import TableFile
 
 record, count = TableFile.record, itertools.count(1)
 TableFile.record = lambda *row: (record(*row), next(count) == 5 and time.sleep(60))

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 import symriem as sr
-from symriem.reports import table_workers
-from symriem.reports.table_workers import Failed, Workers
+from symriem.reports.tables import workers as table_workers
+from symriem.reports.tables.workers import Failed, Workers
 from tests.support import run_command
 
 GRID = {"space": "spd", "n": range(31, 51), "t": [1, 2, 3], "quantity": ["entropy", "log_radial"]}

@@ -11,7 +11,7 @@ from flint import arb
 import symriem as sr
 from symriem import large_n
 from symriem.families import NAMES
-from symriem.reports.verify_text import show
+from symriem.reports.verification.text import show
 from tests.support import assert_agree, assert_narrow, assert_near, run_command
 
 N, SIGMA, T = sympy.symbols("N sigma t")

@@ -1,0 +1,1 @@
+"""The weight of type BC, its moments and its skew Gram matrices."""

@@ -1,0 +1,1 @@
+"""Certified densities at finite rank."""

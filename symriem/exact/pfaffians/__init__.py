@@ -1,0 +1,1 @@
+"""The Pfaffian of a user's matrix."""

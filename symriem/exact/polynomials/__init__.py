@@ -1,0 +1,1 @@
+"""Orthogonal and skew-orthogonal polynomials."""

@@ -1,0 +1,1 @@
+"""The one-cut saddle-point equation."""

@@ -1,0 +1,210 @@
+"""Guess the support. Nothing here is proved; everything runs at `SEARCH_BITS`.
+
+A one-cut support [a, b] minimises ⟨U⟩ − log(b − a), where ⟨·⟩ is the mean under the arcsine law.
+The search descends from a well, one end at a time. The derivative in an end is proportional to
+that end's pressure, the coefficient of the inverse square root in the density.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from flint import arb
+
+from symriem.errors import ConvergenceError, InputError
+from symriem.large_n.saddle.potential import OUTWARD, SIDES, Potential
+
+_MAX_LOG_SPAN = 700
+_MAX_SWEEPS = 60
+_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Guess:
+    """An interval, and for each end whether it is the domain's."""
+
+    ends: tuple[arb, arb]
+    hard: tuple[bool, bool] = (False, False)
+
+    def moved(self, side: int, end: arb, hard: bool = False) -> "Guess":
+        """The same with one end changed."""
+        if side:
+            return Guess((self.ends[0], end), (self.hard[0], hard))
+        return Guess((end, self.ends[1]), (hard, self.hard[1]))
+
+    def is_close(self, other: "Guess") -> bool:
+        """Whether both are likely to lead to the same solution."""
+        tolerance = (self.ends[1] - self.ends[0]) / 1000
+        near = all(abs(self.ends[side] - other.ends[side]) < tolerance for side in SIDES)
+        return near and self.hard == other.hard
+
+
+def show(x: arb) -> str:
+    """A position, for a message."""
+    return x.mid().str(6, radius=False)
+
+
+def not_confining() -> ConvergenceError:
+    """The error for eigenvalues that escape."""
+    return ConvergenceError(
+        "found no bounded support: V does not confine the eigenvalues on this domain at this t, "
+        f"or their scales differ by more than the limit of e^{_MAX_LOG_SPAN}"
+    )
+
+
+def not_analytic(where: str) -> InputError:
+    """The error for a potential that the solver cannot expand."""
+    return InputError(
+        f"V must be real and analytic on the closed support, but is singular {where} the support"
+    )
+
+
+def singular_edge(potential: Potential, edge: arb) -> InputError:
+    """The error for a support that reaches a singularity."""
+    return not_analytic(f"at {potential.symbol} = {show(edge)}, which is at or very near an end of")
+
+
+def approx_value(potential: Potential, x: arb) -> arb:
+    """U at a point of the domain: infinite where it has no value."""
+    value = potential.complex(x)
+    if not value.is_finite():
+        return arb.pos_inf()
+    if not value.imag.contains(0):
+        raise InputError(f"V is not real at {potential.symbol} = {show(x)}: pass a smaller domain")
+    return value.real.mid()
+
+
+def approx_lowest_point(potential: Potential) -> arb:
+    """The lowest of a few points that span the domain."""
+    lower, upper = map(potential.end, SIDES)
+    if lower is not None and upper is not None:
+        points = [lower + (upper - lower) * (2 * j + 1) / 66 for j in range(33)]
+    else:
+        origin = next((end for end in (lower, upper) if end is not None), arb(0))
+        points = [origin + sign * 1.5**k for k in range(-8, 16) for sign in OUTWARD]
+        points = list(filter(potential.is_inside, points)) or [origin * 2, origin / 2]
+    return min(filter(potential.is_inside, points), key=lambda x: approx_value(potential, x)).mid()
+
+
+def approx_well(potential: Potential, x: arb) -> Guess:
+    """Walk downhill from x; return an interval at the bottom over which U rises by about 1."""
+    level, step = approx_value(potential, x), (abs(x) / 16 if x != 0 else arb(1)).mid()
+    for _ in range(1000):
+        trials = [(x + sign * step).mid() for sign in OUTWARD]
+        heights = [(approx_value(potential, y), y) for y in trials if potential.is_inside(y)]
+        lowest, where = min(heights, key=lambda pair: pair[0], default=(arb.pos_inf(), x))
+        if heights and all(abs(height - level) < 1e-3 for height, _ in heights):
+            break
+        if lowest < level:
+            level, x, step = lowest, where, 2 * step
+        else:
+            step /= 4
+    else:
+        raise not_confining()
+    guess = Guess((x, x))
+    for side in SIDES:
+        reach = step / 2
+        for _ in range(40):
+            y = (x + OUTWARD[side] * reach).mid()
+            if not potential.is_inside(y):
+                end = potential.end(side)
+                assert end is not None
+                is_wall = potential(end).is_finite()
+                if is_wall or guess.ends[side] == x:
+                    guess = guess.moved(side, end if is_wall else ((x + end) / 2).mid(), is_wall)
+                break
+            guess = guess.moved(side, y)
+            if approx_value(potential, y) - level > 0.5:
+                break
+            reach *= 2
+    return guess
+
+
+@functools.lru_cache(maxsize=8192)
+def _node(v: float) -> tuple[arb, arb]:
+    growth = arb(-v).exp()
+    return 1 / (1 + growth * growth), growth / arb.pi()
+
+
+def _approx_pressure(potential: Potential, edge: arb, other: arb, spacing: float) -> float:
+    """asinh of 1 + (1/π) ∫ (U(y) − U(edge)) e^−v dv, with y = edge + (other − edge)/(1 + e^−2v)."""
+    base, width = approx_value(potential, edge), other - edge
+    total = size = arb(1) / spacing
+    for sign in OUTWARD:
+        quiet = 0
+        for j in range(int(_MAX_LOG_SPAN / 2 / spacing)):
+            fraction, weight = _node(sign * (j + 0.5) * spacing)
+            term = (approx_value(potential, edge + width * fraction) - base) * weight
+            if not term.is_finite():
+                return -math.inf if j == 0 else float((total * spacing).asinh())
+            total, size = total + term, size + abs(term)
+            quiet = quiet + 1 if abs(term) < size * (_TOLERANCE * spacing**3) else 0
+            if quiet * spacing >= 1 and j * spacing > 3:
+                break
+    return float((total * spacing).mid().asinh())
+
+
+def _approx_crossing(function: Callable[[float], float], start: float, stride: float) -> float:
+    """Where a function falls through 0, downhill from `start`; infinite if it never does."""
+    near, near_value = start, function(start)
+    stride = math.copysign(stride, near_value)
+    while True:
+        far = near + stride
+        if abs(far - start) > _MAX_LOG_SPAN:
+            return math.copysign(math.inf, stride)
+        far_value = function(far)
+        if not far_value * near_value > 0:
+            break
+        near, near_value, stride = far, far_value, stride * (1.5 if abs(stride) > 0.2 else 4)
+    for _ in range(60):  # Regula falsi, in the Illinois variant.
+        weight = far_value / (far_value - near_value) if far_value else 0
+        shift = (near - far) * (weight if math.isfinite(far_value - near_value) else 0.5)
+        if (abs(shift) < _TOLERANCE / 10 and abs(far_value) < 1) or abs(near - far) < _TOLERANCE:
+            return far + shift
+        value = function(far + shift)
+        near, near_value = (far, far_value) if value * far_value < 0 else (near, near_value / 2)
+        far, far_value = far + shift, value
+    return far
+
+
+def _approx_edge(
+    potential: Potential, guess: Guess, side: int, spacing: float, stride: float
+) -> tuple[Guess, float]:
+    """Move one end until its pressure vanishes or it meets the wall; also return how far."""
+    edge, other, wall = guess.ends[side], guess.ends[1 - side], potential.end(side)
+
+    def position(s: float) -> arb:
+        if wall is None:
+            return (other + OUTWARD[side] * arb(s).exp()).mid()
+        return (wall + (other - wall) / (1 + arb(s).exp())).mid()
+
+    def pressure(x: arb) -> float:
+        return _approx_pressure(potential, x, other, spacing)
+
+    if guess.hard[side]:
+        if pressure(edge) > 0:
+            return guess, 0
+        start = 4.0
+    else:
+        start = float(abs((edge - other) / (1 if wall is None else wall - edge)).log())
+    found = _approx_crossing(lambda s: pressure(position(s)), start, stride)
+    if math.isfinite(found) and potential.is_inside(position(found)):
+        return guess.moved(side, position(found)), abs(found - start) + guess.hard[side]
+    if found < 0 or wall is None:
+        raise not_confining()
+    if not potential(wall).is_finite():
+        raise singular_edge(potential, wall)
+    return guess.moved(side, wall, hard=True), 1
+
+
+def approx_support(potential: Potential, guess: Guess, spacing: float) -> Guess:
+    """Descend from a guess, with a trapezoidal rule of the given `spacing`."""
+    moves = [1.0, 1.0]
+    for side in itertools.islice(itertools.cycle((1, 0)), 2 * _MAX_SWEEPS):
+        stride = min(max(moves[side] / 8, 10 * _TOLERANCE), 0.5) if moves[side] < 1 else 0.5
+        guess, moves[side] = _approx_edge(potential, guess, side, spacing, stride)
+        if moves[side] < 10 * _TOLERANCE and moves[1 - side] != 1:
+            break
+    return guess

@@ -1,0 +1,163 @@
+"""Rows, and their text in each format of docs/table-format.md."""
+
+import json
+import re
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import symriem
+from symriem.reports.tables.cells import Cell
+from symriem.reports.tables.digits import half_unit, root_text
+
+FORMAT_VERSION = 1
+CONVENTION = "riemannian-volume"
+SUFFIXES = {"": "csv", ".csv": "csv", ".json": "json", ".tex": "latex", ".md": "markdown"}
+BANNER = re.compile(
+    r"symriem table: format (?P<format>[^,]+)(, version (?P<symriem_version>[^,]+), "
+    r"convention (?P<convention>[^,]+))?"
+)
+LATEX_HEADING = re.compile(
+    r"\\multicolumn\{\d\}\{l\}\{(?:space (?P<space>[^,}]+))?(?:, )?"
+    r"(?:quantity (?P<quantity>[^,}]+))?\}"
+)
+_EXTRA_LABEL_DIGITS = 16
+_PAGE_ROWS, _PAGE_CHARACTERS = 40, 60
+"""What a page of LaTeX's article class holds."""
+
+
+class Row(NamedTuple):
+    """One value. The true value is within `radius` of `value`; both are decimal text."""
+
+    space: str
+    n: int
+    sigma: str
+    t: str
+    quantity: str
+    value: str
+    radius: str
+    digits: int
+    parameter: str
+    checksum: int
+    format: int
+    symriem_version: str
+    convention: str
+
+    @property
+    def cell(self) -> Cell:
+        """What the row is a value of."""
+        return Cell(self.space, self.n, self.parameter, self.quantity)
+
+
+def make_row(cell: Cell, digits: int, value: str, version: str = symriem.__version__) -> Row:
+    """The row of a correctly rounded value."""
+    variance = cell.variance()
+    sigma, t = (
+        root_text(square, digits + _EXTRA_LABEL_DIGITS)
+        for square in (variance, (cell.size * variance) ** 2)
+    )
+    checksum = zlib.crc32(",".join(map(str, (*cell, digits, value))).encode())
+    claim = cell.quantity, value, half_unit(value), digits, cell.parameter, checksum
+    return Row(cell.space, cell.n, sigma, t, *claim, FORMAT_VERSION, version, CONVENTION)
+
+
+def csv_line(fields: Iterable[object]) -> str:
+    """A row or the header. No field holds a comma or a quote, so none is quoted."""
+    return ",".join(map(str, fields)) + "\n"
+
+
+def _csv(rows: Sequence[Row]) -> str:
+    return "".join(map(csv_line, [Row._fields, *rows]))
+
+
+def _json(rows: Sequence[Row]) -> str:
+    head = {"format": FORMAT_VERSION, "symriem_version": _versions(rows), "convention": CONVENTION}
+    body = ",\n".join(json.dumps(row._asdict()) for row in rows)
+    return f'{json.dumps(head)[:-1]}, "rows": [\n{body}\n]}}\n'
+
+
+def _versions(rows: Sequence[Row]) -> str:
+    return " and ".join(sorted({row.symriem_version for row in rows})) or symriem.__version__
+
+
+def _banner(rows: Sequence[Row]) -> str:
+    checksum = sum(row.checksum for row in rows) % 2**32
+    return (
+        f"symriem table: format {FORMAT_VERSION}, version {_versions(rows)}, "
+        f"convention {CONVENTION}"
+        + (f", digits {rows[0].digits}, checksum {checksum}" if rows else "")
+    )
+
+
+def _printed_columns(rows: Sequence[Row]) -> list[list[str]]:
+    """The header and cells that people read, with the exact parameter of the grid."""
+    grid = rows[0].parameter.partition("=")[0] if rows else "sigma"
+    return [["space", "n", grid, "quantity", "value", "radius"]] + [
+        [row.space, str(row.n), row.parameter[len(grid) + 1 :], row.quantity, row.value, row.radius]
+        for row in rows
+    ]
+
+
+def _markdown(rows: Sequence[Row]) -> str:
+    header, *body = _printed_columns(rows)
+    lines = [header, [":--", "--:", "--:", ":--", "--:", "--:"], *body]
+    return f"{_banner(rows)}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def _latex(rows: Sequence[Row]) -> str:
+    def name(text: str) -> str:
+        return text.replace("_", r"\_")
+
+    def number(text: str) -> str:
+        text = re.sub(r"e\+?(-?\d+)", r" \\times 10^{\1}", text)
+        return "$" + re.sub(r"sqrt\((.*)\)", r"\\sqrt{\1}", text) + "$"
+
+    # A space or quantity that all rows share is named once, which leaves room for the digits.
+    columns, shared, sides, width = [], [], "", 0
+    for title, *cells in zip(*_printed_columns(rows), strict=True):
+        is_name = title in ("space", "quantity")
+        if is_name and len(set(cells)) == 1:
+            shared.append(f"{title} {name(cells[0])}")
+            continue
+        title = {"n": "$n$", "t": "$t$", "sigma": r"$\sigma$"}.get(title, title)
+        columns.append([title, *map(name if is_name else number, cells)])
+        sides += "l" if is_name else "r"
+        width += max(map(len, cells), default=0)
+    top, *body = (" & ".join(line) + r" \\" for line in zip(*columns, strict=True))
+    heading = [rf"\multicolumn{{{len(sides)}}}{{l}}{{{', '.join(shared)}}} \\"] if shared else []
+    head = [*heading, r"\toprule", top, r"\midrule"]
+    if len(rows) > _PAGE_ROWS:
+        kind, lines = "longtable", [*head, r"\endhead", r"\bottomrule", r"\endfoot", *body]
+    else:
+        kind, lines = "tabular", [*head, *body, r"\bottomrule"]
+    lines = [rf"\begin{{{kind}}}{{{sides}}}", *lines, rf"\end{{{kind}}}"]
+    if width > _PAGE_CHARACTERS:
+        lines = [r"\begingroup\scriptsize", *lines, r"\endgroup"]
+    packages = "booktabs,longtable" if kind == "longtable" else "booktabs"
+    return "\n".join([f"% {_banner(rows)}", rf"% Needs \usepackage{{{packages}}}", *lines, ""])
+
+
+def aligned_text(rows: Sequence[Row]) -> str:
+    """The table for a terminal."""
+    lines = _printed_columns(rows)
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    template = "  ".join(
+        f"{{:{side}{width}}}" for side, width in zip("<><<>>", widths, strict=True)
+    )
+    return "\n".join(template.format(*line) for line in lines)
+
+
+def html_text(rows: Sequence[Row]) -> str:
+    """The table for a notebook."""
+    header, *body = _printed_columns(rows)
+    lines = ["".join(f"<th>{text}</th>" for text in header)]
+    lines += ["".join(f"<td>{text}</td>" for text in line) for line in body]
+    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+
+WRITERS: dict[str, Callable[[Sequence[Row]], str]] = {
+    "csv": _csv,
+    "json": _json,
+    "latex": _latex,
+    "markdown": _markdown,
+}

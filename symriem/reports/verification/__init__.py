@@ -1,0 +1,1 @@
+"""The report that compares exact values with approximations."""
