@@ -6,12 +6,22 @@ import importlib
 import os
 import statistics
 import sys
-from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from tests.benchmarks.yardstick import cpu_seconds, yardstick
 
+PARTS = {
+    "type_a": "Certified values: type A, products and start-up",
+    "bc": "Certified values: type BC",
+    "polynomials": "Pfaffians, polynomials and densities",
+    "expansion": "Large-N expansions and verification",
+    "saddle": "Saddle points",
+    "symbolic": "Derivations",
+    "fast": "Float64 evaluation and radii",
+    "stats": "Statistics",
+    "tables": "Tables",
+}
 MAX_REPETITIONS = 5
 SECONDS_PER_CASE = 2
 
@@ -32,15 +42,14 @@ def show_ratio(ratio, unit):
 
 
 def main():
-    available = sorted(p.stem.removeprefix("bench_") for p in Path(__file__).parent.glob("bench_*"))
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=", ".join(available))
+    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
     parser.add_argument("--only", default="", help="run the cases whose name has this text")
     arguments = parser.parse_args()
     missed = 0
     print(f"Y = {yardstick():.2f} s")
-    for part in arguments.parts or available:
-        print(f"\n### {part}\n\n| Call | Time | Ratio | Floor | Aim |\n|---|--:|--:|--:|--:|")
+    for part in arguments.parts or PARTS:
+        print(f"\n## {PARTS[part]}\n\n| Call | Time | Ratio | Floor | Aim |\n|---|--:|--:|--:|--:|")
         for case in importlib.import_module(f"tests.benchmarks.bench_{part}").CASES:
             if arguments.only not in case.name:
                 continue
@@ -53,6 +62,7 @@ def main():
             if case.floor and seconds / base > case.floor:
                 ratios[1] += " (missed)"
                 missed += 1
+            name = name.replace("`", "").replace("*", r"\*")
             time = f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
             print(f"| {name} | {time} | {' | '.join(ratios)} |", flush=True)
     sys.exit(1 if missed else 0)
