@@ -81,7 +81,8 @@ def as_family(value: Any) -> Callable[[int], Space]:
     The text is that of `identify`. It is parsed, never evaluated. One space is a family too.
     """
     if isinstance(value, str):
-        return _parse_family(value)
+        value = parse_space_text(value)
+        return _family_of_one(value) if isinstance(value, Space) else value
     if callable(value):
         try:
             with suppress(ValueError):  # Some built-in functions have no signature.
@@ -155,7 +156,8 @@ def _member_texts(product: spaces.Product, scale: Fraction) -> Iterator[str]:
 
 
 @lru_cache(maxsize=64)
-def _parse_family(text: str) -> Callable[[int], Space]:
+def parse_space_text(text: str) -> Space | Callable[[int], Space]:
+    """A family, or one product if the text gives the size of each factor."""
     terms = [_parse_term(term) for term in text.split("+")]
     if len(terms) == 1 and "n" not in terms[0][1]:
         return _named_family(*terms[0])
@@ -164,7 +166,7 @@ def _parse_family(text: str) -> Callable[[int], Space]:
     weights = [options.pop("weight", 1) for _, options in terms]
     sizes = [options.pop("n") for _, options in terms]
     members = [_named_family(*term)(n) for term, n in zip(terms, sizes, strict=True)]
-    return _family_of_one(spaces.Product(members, weights=weights))
+    return spaces.Product(members, weights=weights)
 
 
 def _parse_term(text: str) -> tuple[str, dict[str, Any]]:

@@ -159,7 +159,7 @@ _ROOTS_BY_LABEL: dict[str, Callable[[int], RootData]] = {
 CARTAN_LABELS = (*GRASSMANNIAN_BETA, *_ROOTS_BY_LABEL)
 
 
-def cartan(label: str, *parameters: int) -> CartanSpace:
+def cartan(label: str, *parameters: int, **named: int) -> CartanSpace:
     """A classical symmetric space of non-compact type, by Cartan's label.
 
     "BDI", "AIII" and "CII" take p ≤ q, for SO(p,q), SU(p,q) and Sp(p,q). "CI" and "DIII" take n,
@@ -167,8 +167,10 @@ def cartan(label: str, *parameters: int) -> CartanSpace:
     """
     label = check_choice("label", label.upper() if isinstance(label, str) else label, CARTAN_LABELS)
     names = ("p", "q") if label in GRASSMANNIAN_BETA else ("n",)
-    if len(parameters) != len(names):
-        raise InputError(f"{label} takes {' and '.join(names)}, not {describe(parameters)}")
+    parameters += tuple(named.pop(name) for name in names[len(parameters) :] if name in named)
+    if named or len(parameters) != len(names):
+        given = describe(named or parameters)
+        raise InputError(f"{label} takes {' and '.join(names)}, not {given}")
     first = check_integer(names[0], parameters[0], 2 if label == "DIII" else 1, MAX_SIZE)
     if label in _ROOTS_BY_LABEL:
         return CartanSpace(_ROOTS_BY_LABEL[label](first), label, (first,))

@@ -1,5 +1,6 @@
 """The type of a certified complex result."""
 
+import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -31,6 +32,18 @@ class ComplexEnclosure:
     def __complex__(self) -> complex:
         """The nearest complex float to the centre."""
         return complex(float(self.real), float(self.imag))
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, ComplexEnclosure | numbers.Complex):
+            return self.real == other.real and self.imag == other.imag
+        return NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(complex(self))
+
+    def __bool__(self) -> bool:
+        """Whether the value is not 0, if that is proved."""
+        return not self.acb.contains(0) or bool(self.real) or bool(self.imag)
 
     def _apply(self, function: Callable[[flint.acb], flint.acb]) -> "ComplexEnclosure":
         with working_precision(max(self.acb.bits(), _MIN_BITS) + GUARD_BITS):

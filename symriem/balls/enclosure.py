@@ -3,6 +3,7 @@
 import math
 import numbers
 import operator
+import re
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
@@ -109,7 +110,8 @@ class Enclosure:
 
     It is immutable, hashable and picklable, and ignores ``flint.ctx``. Arithmetic with numbers
     and other enclosures keeps the guarantee. ``<`` and ``>`` answer only when the answer is
-    proved, and raise `PrecisionError` otherwise. ``==`` tests whether two balls are the same.
+    proved, and raise `PrecisionError` otherwise. ``==`` tests whether two balls are the same;
+    one of radius 0 equals its number.
     """
 
     __slots__ = ("_midpoint", "_radius")
@@ -139,13 +141,24 @@ class Enclosure:
     def __delattr__(self, name: str) -> None:
         raise AttributeError("an Enclosure is immutable")
 
+    def _identity(self) -> Fraction | tuple[_Dyadic, _Dyadic]:
+        """What `==` compares: the number itself if the ball is exact, so that ``x == 0`` works."""
+        is_number = not self._radius[0] and abs(self._midpoint[1]) <= MAX_BITS
+        return self.midpoint if is_number else self.__getstate__()
+
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Enclosure):
-            return self.__getstate__() == other.__getstate__()
-        return NotImplemented
+            return self._identity() == other._identity()
+        if not isinstance(other, numbers.Number):
+            return NotImplemented
+        return isinstance(self._identity(), Fraction) and bool(self.midpoint == other)
 
     def __hash__(self) -> int:
-        return hash(self.__getstate__())
+        return hash(self._identity())
+
+    def __bool__(self) -> bool:
+        """Whether the value is not 0, if that is proved."""
+        return self != 0 and (self < 0 or self > 0)
 
     @property
     def arb(self) -> flint.arb:
@@ -206,9 +219,11 @@ class Enclosure:
         return round(float(self), decimals)
 
     def __format__(self, specification: str) -> str:
-        """An empty format shows the ball. Any other, such as ``.12f``, rounds the midpoint."""
-        if not specification:
-            return str(self)
+        """A format such as ``.12f`` rounds the midpoint. One with no precision shows the ball."""
+        if not re.search(r"\.\d|[eEfFgG%]$", specification):
+            return format(str(self), specification)
+        if not re.search(r"\.\d", specification):
+            specification = f"{specification[:-1]}.6{specification[-1]}"
         digits, _, exponent = self.arb.mid().mid_rad_10exp(self._decimal_digits())
         if abs(exponent) > (MAX_EXPONENT if specification[-1] in "fF%" else 10**17):
             raise InputError(f"{self} is too large or too small for the format {specification!r}")

@@ -9,11 +9,15 @@ from symriem.cli.options import SPACES_HELP, family_argument
 
 @click.command(epilog=SPACES_HELP)
 @family_argument
-@click.option("--n", type=int, default=3, help="The size; for hyperbolic, the dimension.")
+@click.option("--n", type=int, help="The size, 3 by default; for hyperbolic, the dimension.")
 @click.option("--latex", is_flag=True, help="Print LaTeX.")
-def derive(family: Any, n: int, latex: bool) -> None:
+def derive(family: Any, n: int | None, latex: bool) -> None:
     """Derive the roots, density, Jacobian and weight of SPACE from its Lie algebra."""
-    space = family(n)
+    from symriem.families import as_family
+
+    space = (
+        family if n is None and not callable(family) else as_family(family)(3 if n is None else n)
+    )
 
     from symriem import derivation
 

@@ -17,6 +17,7 @@ from symriem.cli.options import output_option, plot_option, saved_figure
 @click.option("--separate-det", is_flag=True, help="Give log det a sigma of its own.")
 @click.option("--large-n", is_flag=True, help="Estimate sigma from the large-N expansion.")
 @output_option("--save-mean", (".npy", ".npz", ".mat"), "Write the mean to")
+@click.option("--overwrite", is_flag=True, help="Let --save-mean replace a file.")
 @plot_option("the goodness of fit")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def fit(
@@ -28,6 +29,7 @@ def fit(
     separate_det: bool,
     large_n: bool,
     save_mean: Path | None,
+    overwrite: bool,
     plot: Path | None,
     as_json: bool,
 ) -> None:
@@ -42,6 +44,8 @@ def fit(
     for option, path in (("--save-mean", save_mean), ("--plot", plot)):
         if path and path.exists() and path.samefile(file):
             raise click.UsageError(f"{option} would overwrite the data in {file}")
+    if save_mean and save_mean.exists() and not overwrite:
+        raise click.UsageError(f"{save_mean} exists: choose another file, or give --overwrite")
     report = fit_report(
         read_matrices(file, key, trial_axis),
         shrink=shrink,

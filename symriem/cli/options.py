@@ -28,13 +28,13 @@ def family_argument(command: Callable[..., Any]) -> Callable[..., Any]:
     @click.option("--excess", type=int, help="BDI, AIII, CII: q = n + EXCESS (default 0).")
     @functools.wraps(command)
     def with_family(space: str, **options: Any) -> Any:
-        from symriem.families import as_family
+        from symriem.families import parse_space_text
 
         text = space + ":unit_det" * options.pop("unit_det")
         for name in ("blocks", "q", "excess"):
             if (value := options.pop(name)) is not None:
                 text += f":{name}={value}"
-        return command(family=as_family(text), **options)
+        return command(family=parse_space_text(text), **options)
 
     return with_family
 

@@ -27,7 +27,7 @@ def worker_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 @click.command(epilog=f"{SPACES_HELP}\n\n{QUANTITIES_HELP}")
 @family_argument
-@click.option("--n", required=True, metavar="LIST", help="Sizes, such as 8,16,32 or 2:64.")
+@click.option("--n", metavar="LIST", help="Sizes, such as 8,16,32 or 2:64.")
 @click.option("--sigma", metavar="LIST", help="Values of sigma, such as 0.1:2:0.1.")
 @click.option("--t", metavar="LIST", help="Values of t = N sigma^2, in place of --sigma.")
 @click.option(
@@ -48,7 +48,7 @@ def worker_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @worker_options
 def table(
     family: Any,
-    n: str,
+    n: str | None,
     sigma: str | None,
     t: str | None,
     quantity: tuple[str, ...],
@@ -71,7 +71,7 @@ def table(
     lists = {"--n": n, "--sigma": sigma, "--t": t}
     check_workload(math.prod(count_values(name, text) for name, text in lists.items() if text))
     grid: dict[str, Any] = {
-        "n": parse_integers("--n", n),
+        "n": None if n is None else parse_integers("--n", n),
         "sigma": None if sigma is None else parse_numbers("--sigma", sigma),
         "t": None if t is None else parse_numbers("--t", t),
         "quantity": [name.strip().replace("-", "_") for name in ",".join(quantity).split(",")],

@@ -36,7 +36,7 @@ class Summary:
 
     def text(self, words: str) -> str:
         """Words, which stay upright in LaTeX."""
-        return rf"\text{{{words.replace('_', ' ')}}}" if self.latex else words
+        return r"\_".join(rf"\text{{{part}}}" for part in words.split("_")) if self.latex else words
 
     def _show(self, expression: Any, order: str | None = None) -> str:
         if self.latex:

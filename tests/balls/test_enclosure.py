@@ -117,3 +117,21 @@ def test_nan_is_not_contained(third):
 def test_a_negative_argument_is_named(third, method):
     with pytest.raises(sr.InputError, match="no real"):
         getattr(-third, method)()
+
+
+def test_an_exact_ball_is_its_number(third):
+    zero, half = sr.Enclosure(arb(0)), sr.Enclosure(arb(0.5))
+    assert (zero, half) == (0, 0.5)
+    assert {Fraction(1, 2): "found"}[half] == "found"
+    assert third not in (Fraction(1, 3), np.float64(1 / 3))
+    assert (bool(zero), bool(half), bool(-third)) == (False, True, True)
+    with pytest.raises(sr.PrecisionError):
+        bool(third - third)
+    assert sr.ComplexEnclosure(zero, half) == 0.5j
+    assert sr.ComplexEnclosure(third - third, half)
+    assert not sr.ComplexEnclosure(zero, zero)
+
+
+def test_a_format_with_no_precision_shows_no_unproved_digit(third):
+    assert f"{third:>90}" == str(third).rjust(90)
+    assert f"{third:10f}" == "  0.333333"

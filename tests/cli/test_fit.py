@@ -151,3 +151,12 @@ def test_variants_of_the_fit(capsys, tmp_path):
     assert (result["sigma"], result["sigma_det"]) == (expected.sigma, expected.sigma_det)
     assert set(result["goodness_of_fit"]["square_deviation"]) == {"observed", "predicted"}
     assert "sigma of log det" in run_command(capsys, "fit", path, "--separate-det")[1]
+
+
+def test_the_mean_replaces_no_file_unasked(capsys, tmp_path):
+    path, other = save(tmp_path / "a.npy", COVS), save(tmp_path / "b.npy", LAST)
+    status, _, errors = run_command(capsys, "fit", path, "--save-mean", other)
+    assert (status, np.load(other).shape) == (2, LAST.shape)
+    assert "--overwrite" in errors
+    summary(capsys, path, "--save-mean", other, "--overwrite")
+    assert np.load(other).shape == (4, 4)

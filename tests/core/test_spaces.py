@@ -102,3 +102,9 @@ def test_heavy_libraries_load_only_when_needed():
 
 def test_a_sympy_column_is_a_list_of_weights():
     assert sr.Product(sr.SPD(2), sr.SPD(3), weights=sympy.Matrix([2, 3])).weights == (2, 3)
+
+
+def test_cartan_takes_keywords():
+    assert sr.cartan("BDI", q=3, p=2) == sr.cartan("BDI", 2, q=3) == sr.cartan("BDI", 2, 3)
+    with pytest.raises(sr.InputError, match="CI takes n"):
+        sr.cartan("CI", 2, p=2)

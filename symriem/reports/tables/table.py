@@ -198,7 +198,7 @@ def _members(space: Any, sizes: list[Any]) -> Iterator[tuple[int, Space]]:
     """The spaces with their positions; the largest come first, to expose an absurd grid."""
     family = as_family(space)
     if not sizes and (isinstance(space, str) or callable(space)):
-        raise InputError("a family needs n, such as n=range(2, 9)")
+        raise InputError("a family needs n, such as --n 2:8 or n=range(2, 9)")
     sizes = [check_integer("n", n, 1, MAX_SIZE) for n in sizes] or [identify(as_space(space))[1]]
     for index in sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True):
         member = family(sizes[index])
