@@ -3,9 +3,14 @@
 See docs/certificates.md, "The inverse of a skew Toeplitz matrix".
 """
 
+from collections.abc import Callable
+
 from flint import arb, arb_mat, arb_poly
 
-from symriem.balls.precision import PrecisionLoss
+from symriem.balls.precision import PrecisionLoss, current_bits, power_of_two
+
+Solver = Callable[[list[arb]], list[arb]]
+"""The product of an inverse matrix and a vector."""
 
 
 def palindromes(symbol: list[arb]) -> tuple[list[arb], list[arb]]:
@@ -43,11 +48,45 @@ def toeplitz_inverse(first: list[arb], second: list[arb]) -> list[list[arb]]:
     return rows
 
 
-def extend_inverse(matrix: arb_mat, rows: list[list[arb]]) -> arb_mat:
-    """The inverse of a skew matrix, given that of all but its last two rows and columns."""
-    size = matrix.nrows()
-    padded = arb_mat([[*row, arb(0), arb(0)] for row in rows] + [[arb(0)] * size] * 2)
-    last = arb_mat([[0, 0]] * (size - 2) + [[1, 0], [0, 1]])
-    columns = padded * (matrix * last) - last
-    scale = 1 / ((matrix * last).transpose() * columns)[0, 1]
-    return padded + columns * arb_mat([[0, -scale], [scale, 0]]) * columns.transpose()
+def _levelled(values: list[arb]) -> arb_poly:
+    """Blur what the largest coefficient's rounding hides: products slow down with the range."""
+    floor = max(x.abs_upper() for x in values) * power_of_two(-current_bits())
+    blur = arb(0, floor)
+    return arb_poly([blur if x.abs_upper() < floor else +x for x in values])
+
+
+def toeplitz_solver(first: list[arb], second: list[arb]) -> Solver:
+    """Multiply by the inverse in four products of polynomials, from the result of `palindromes`."""
+    size = len(second)
+    p, q = _levelled(first[:size]), _levelled(second)
+
+    def solve(values: list[arb]) -> list[arb]:
+        mirrored = _levelled(values[::-1])
+        with_p, with_q = (
+            arb_poly([product[k] for k in reversed(range(size))])
+            for product in (p * mirrored, q * mirrored)
+        )
+        result = q * with_p - p * with_q
+        return [result[k] for k in range(size)]
+
+    return solve
+
+
+def border_factors(solve: Solver, symbol: list[arb]) -> tuple[arb_mat, arb_mat]:
+    """Factor the term of rank 2 that one more row, and a border of ones, add to the inverse.
+
+    `symbol` has the odd length of the new rows.
+    """
+    top, bottom = solve(symbol[:0:-1]), solve([arb(1)] * (len(symbol) - 1))
+    scale, right = 1 / (1 - sum(top, arb(0))), arb_mat([[*top, -1, 0], [*bottom, 0, -1]])
+    return right.transpose() * arb_mat([[0, -scale], [scale, 0]]), right
+
+
+def bordered_solver(solve: Solver, left: arb_mat, right: arb_mat) -> Solver:
+    """The solver with two more rows, from the result of `border_factors`."""
+
+    def extended(values: list[arb]) -> list[arb]:
+        update = (left * (right * arb_mat(len(values), 1, values))).entries()
+        return [x + y for x, y in zip([*solve(values[:-2]), arb(0), arb(0)], update, strict=True)]
+
+    return extended

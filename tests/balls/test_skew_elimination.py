@@ -6,7 +6,13 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 from symriem.balls.gram_schmidt import skew_inverse, symplectic_gram_schmidt
 from symriem.balls.pfaffian import ball_pfaffian
 from symriem.balls.precision import PrecisionLoss, working_precision
-from symriem.balls.skew_toeplitz import extend_inverse, palindromes, toeplitz_inverse
+from symriem.balls.skew_toeplitz import (
+    border_factors,
+    bordered_solver,
+    palindromes,
+    toeplitz_inverse,
+    toeplitz_solver,
+)
 from tests.support import assert_agree
 
 
@@ -107,15 +113,34 @@ def test_only_the_conditioning_is_lost():
 
 @pytest.mark.parametrize("size", [2, 4, 10])
 def test_the_toeplitz_inverse_is_enclosed(size):
-    symbol = [0, *(fmpq(k * k + 3, 2**k + 1) for k in range(1, size + 2))]
-    rows = [
-        [symbol[k - j] if j < k else -symbol[j - k] for k in range(size + 2)]
-        for j in range(size + 2)
-    ]
+    symbol = [0, *(fmpq(k * k + 3, 2**k + 1) for k in range(1, size + 1))]
+    indices = range(size + 1)
+    rows = [[symbol[k - j] if j < k else -symbol[j - k] for k in indices] + [1] for j in indices]
+    rows.append([-1] * (size + 1) + [0])
+    block = [row[:size] for row in rows[:size]]
+
+    def as_matrix(solve, n):
+        return arb_mat([solve([arb(int(j == k)) for j in range(n)]) for k in range(n)]).transpose()
+
     with working_precision(100):
-        inner = toeplitz_inverse(*palindromes([arb(x) for x in symbol[:size]]))
-        outer = extend_inverse(arb_mat(rows), inner)
-    for found, block in ((arb_mat(inner), [row[:size] for row in rows[:size]]), (outer, rows)):
+        balls = [arb(x) for x in symbol]
+        ends = palindromes(balls[:size])
+        solve = toeplitz_solver(*ends)
+        cases = [
+            (arb_mat(toeplitz_inverse(*ends)), block),
+            (as_matrix(solve, size), block),
+            (as_matrix(bordered_solver(solve, *border_factors(solve, balls)), size + 2), rows),
+        ]
+    for found, matrix in cases:
         with working_precision(400):
-            assert found.contains(arb_mat(fmpq_mat(block).inv()))
+            assert found.contains(arb_mat(fmpq_mat(matrix).inv()))
         assert all(x.rad() < 1e-10 for x in found.entries())
+
+
+def test_the_toeplitz_solver_keeps_what_it_blurs():
+    tiny = arb(2) ** -200
+    with working_precision(60):
+        solve = toeplitz_solver(*palindromes([arb(0), arb(1)]))
+        first, _ = solve([arb(1), tiny])
+    assert first.contains(-tiny)
+    assert first.rad() < 1e-15

@@ -7,7 +7,9 @@ import sympy
 from flint import arb
 
 import symriem as sr
+from symriem import fast
 from symriem.balls.precision import working_precision
+from symriem.exact.densities import kernels
 from symriem.exact.densities import radial as densities
 from tests.support import assert_agree, assert_narrow
 
@@ -228,3 +230,20 @@ def test_a_weight_with_a_zero_of_high_order(q, sigma, lower, upper):
     assert_agree(near, sr.radial_density(space, sigma, centre + 5e-13), 4, relative=True)
     route = sr.log_partition(space, sigma, method="skew-polynomials")
     assert_agree(route, sr.log_partition(space, sigma), 20)
+
+
+@pytest.mark.parametrize("space", [sr.SPD(14), sr.SPD(15), sr.SPD(5, unit_det=True)], ids=repr)
+@pytest.mark.parametrize("sigma", [0.01, 0.4, 30])
+def test_products_of_polynomials_agree_with_the_matrix(monkeypatch, space, sigma):
+    points = [0, 0.7, -40, arb(0.5, 1e-40)]
+    expected = sr.radial_density(space, sigma, points)
+    monkeypatch.setattr(kernels, "_MIN_SOLVER_SIZE", 0)
+    for value, other in zip(sr.radial_density(space, sigma, points), expected, strict=True):
+        assert_agree(value, other, 25, relative=True)
+
+
+@pytest.mark.parametrize("n", [100, 101])
+def test_a_large_rank_agrees_with_float64(n):
+    points = [0, 0.9, 2.1]
+    expected = fast.radial_density(sr.SPD(n), 0.1, points)
+    np.testing.assert_allclose(floats(sr.SPD(n), 0.1, points), expected, rtol=1e-7)

@@ -15,9 +15,17 @@ from flint import acb, arb, arb_mat, arb_poly, arb_series, fmpq
 from symriem.balls.gram_schmidt import skew_inverse
 from symriem.balls.precision import Goal, current_bits, refine, working_precision
 from symriem.balls.recurrence import half_line_polynomials
-from symriem.balls.skew_toeplitz import extend_inverse, palindromes, toeplitz_inverse
+from symriem.balls.skew_toeplitz import (
+    Solver,
+    border_factors,
+    bordered_solver,
+    palindromes,
+    toeplitz_inverse,
+    toeplitz_solver,
+)
 from symriem.exact.bc.moments import moments
 from symriem.exact.bc.weight import Weight
+from symriem.exact.densities.erf_grid import erf_grid, gaussians_from
 from symriem.exact.densities.primitives import tail_integrals
 from symriem.exact.polynomials.closed_forms import ball_table
 from symriem.exact.skew_gram import approx_elimination_loss, gram_size, pfaffian_matrix
@@ -30,6 +38,8 @@ Kernel = Callable[[Any], Any]
 
 _MAX_RECURRENCE_VARIANCE = 100
 """For β = 4 the Toeplitz recurrence loses a multiple of σ² bits, and elimination does not."""
+_MIN_SOLVER_SIZE = 96
+"""Below it a matrix is quicker than products of polynomials."""
 
 
 class Density(NamedTuple):
@@ -52,13 +62,17 @@ def _evaluate(polynomial: arb_poly, x: Any) -> Any:
     return total
 
 
-def _apply(matrix: arb_mat, values: list[Any]) -> list[Any]:
-    """A matrix times a vector of balls, or of power series."""
+def _apply(solve: Solver, values: list[Any]) -> list[Any]:
+    """A linear map of a vector of balls, or of power series."""
     if isinstance(values[0], arb):
-        return (matrix * arb_mat(len(values), 1, values)).entries()
+        return solve(values)
     length = values[0].prec
-    product = matrix * arb_mat([[value[k] for k in range(length)] for value in values])
-    return [arb_series(row, prec=length) for row in product.tolist()]
+    columns = [solve([value[k] for value in values]) for k in range(length)]
+    return [arb_series(list(row), prec=length) for row in zip(*columns, strict=True)]
+
+
+def _times(matrix: arb_mat) -> Solver:
+    return lambda values: (matrix * arb_mat(len(values), 1, values)).entries()
 
 
 def _wronskian(f: arb_poly, g: arb_poly) -> arb_poly:
@@ -87,29 +101,43 @@ def _christoffel_darboux(last: arb_poly, companion: arb_poly, norm: arb) -> arb_
     return _wronskian_by_halves(last, companion.left_shift(1)) * (1 / norm)
 
 
-def _toeplitz_inverse(roots: RootData, variance: fmpq, loss: float) -> arb_mat:
-    is_bordered = roots.beta == 1 and roots.n % 2
-    size = gram_size(roots) - 2 * is_bordered
-    first, second = refine(
+def _palindromes(roots: RootData, variance: fmpq, size: int) -> tuple[list[arb], list[arb]]:
+    return refine(
         lambda _: palindromes(toeplitz_symbol(roots.beta, variance, size)),
         Goal(current_bits(), "mixed"),
-        loss=2 * (size + loss),
+        loss=approx_elimination_loss(roots, variance, size) + size * max(2, math.log2(size) - 3),
         balls=8 * size,
         products=2 * size**2,
     )
-    rows = toeplitz_inverse(first, second)
-    return extend_inverse(pfaffian_matrix(roots, variance), rows) if is_bordered else arb_mat(rows)
 
 
 def _inverse(roots: RootData, variance: fmpq) -> arb_mat:
     """The inverse of de Bruijn's matrix, with about as many correct bits as the working ones."""
     loss = approx_elimination_loss(roots, variance, gram_size(roots))
     with working_precision(current_bits() + math.ceil(loss)):
-        if roots.type == "A" and (roots.beta == 1 or variance < _MAX_RECURRENCE_VARIANCE):
-            inverse = _toeplitz_inverse(roots, variance, loss)
+        if roots.type == "A" and variance < _MAX_RECURRENCE_VARIANCE:
+            inverse = arb_mat(toeplitz_inverse(*_palindromes(roots, variance, gram_size(roots))))
         else:
             inverse = skew_inverse(pfaffian_matrix(roots, variance))
     return inverse * 1  # This rounds it, which speeds up each evaluation.
+
+
+def _real_solver(roots: RootData, variance: fmpq) -> Solver:
+    """The same inverse for type A and β = 1, with no matrix at a large size."""
+    n = roots.n
+
+    def solver() -> Solver:
+        if n < _MIN_SOLVER_SIZE:
+            return _times(arb_mat(toeplitz_inverse(first, second)))
+        return toeplitz_solver(first, second)
+
+    border_loss = n % 2 * approx_elimination_loss(roots, variance, n)
+    with working_precision(current_bits() + math.ceil(border_loss)):
+        first, second = _palindromes(roots, variance, n - n % 2)
+        if n % 2 == 0:
+            return solver()
+        left, right = border_factors(solver(), toeplitz_symbol(1, variance, n))
+    return bordered_solver(solver(), left, right)
 
 
 def _antidiagonal_sums(inverse: arb_mat, entry: Callable[[int, int], Any]) -> list[arb]:
@@ -136,28 +164,44 @@ def _gaussian_sum(masses: list[arb], spacing: fmpq, variance: fmpq) -> Kernel:
 
 
 def _real_type_a(roots: RootData, variance: fmpq, spread: fmpq) -> Kernel:
-    n, inverse = roots.n, _inverse(roots, variance)
+    n, solve = roots.n, _real_solver(roots, variance)
     centres = [arb(fmpq(2 * j - n + 1, 2) * variance) for j in range(n)]
-    scale, curvature = (2 * arb.pi() * spread).rsqrt(), arb(-1 / (2 * spread))
+    scale, narrowing = (2 * arb.pi() * spread).rsqrt(), arb(2 * spread).rsqrt()
     # With unit_det a second coordinate leans on the first, and has less variance left.
-    lean = arb(fmpq(roots.unit_det, n - 1))
-    unit = arb(2 * variance * fmpq(n - 1 - roots.unit_det, n - 1)).rsqrt()
-    rows = inverse.tolist() if roots.unit_det else []
+    lean, share = arb(fmpq(roots.unit_det, n - 1)), fmpq(n - 1 - roots.unit_det, n - 1)
+    unit, erfs = arb(2 * variance * share).rsqrt(), erf_grid(variance / (2 * share), n)
+    size = n + n % 2
+    units = ([arb(int(j == k)) for j in range(size)] for k in range(n))
+    columns = list(map(solve, units)) if roots.unit_det else []
+
+    def signs(r: Any) -> list[Any]:
+        """The −G_j."""
+        if isinstance(r, arb):
+            return erfs((centres[0] - r) * unit) + [arb(1)] * (n % 2)
+        return [((centre - r) * unit).erf() for centre in centres] + [0 * r + 1] * (n % 2)
 
     def kernel(r: Any) -> Any:
-        def signs(position: Any) -> list[Any]:
-            return [((position - centre) * unit).erf() for centre in centres] + [0 * r - 1] * (
-                n % 2
-            )
-
-        offsets = [r - centre for centre in centres]
-        if roots.unit_det:
-            sums = [_dot(signs(r + x * lean), row) for x, row in zip(offsets, rows, strict=False)]
+        if isinstance(r, arb):
+            bells = gaussians_from((centres[0] - r) * narrowing, variance * narrowing, n)
         else:
-            sums = _apply(inverse, signs(r))
-        return _dot([(x * x * curvature).exp() for x in offsets], sums) * scale
+            bells = [(-x * x).exp() for x in ((r - centre) * narrowing for centre in centres)]
+        if roots.unit_det:
+            pairs = zip(centres, columns, strict=True)
+            return _dot(bells, [_dot(signs(r + (r - c) * lean), x) for c, x in pairs]) * scale
+        factors = _apply(solve, bells + [0 * r] * (n % 2))
+        with working_precision(_approx_accuracy(factors), series_length=getattr(r, "prec", 1)):
+            values = signs(r)
+        return _dot(factors, values) * scale
 
     return kernel
+
+
+def _approx_accuracy(values: list[Any]) -> int:
+    """The bits that a vector still has. Whatever multiplies it needs no more."""
+    if not isinstance(values[0], arb):
+        return current_bits()
+    largest = max(values, key=arb.abs_upper)
+    return min(current_bits(), (max(largest.rel_accuracy_bits(), 0) // 32 + 2) * 32)
 
 
 def type_a_density(roots: RootData, variance: fmpq) -> Density:
@@ -206,7 +250,7 @@ def _real_type_bc(roots: RootData, weight: Weight) -> Callable[[Any, Any], Any]:
     def kernel(r: Any, u: Any) -> Any:
         signed = [mass - 2 * tail for mass, tail in zip(masses, tails(r), strict=True)]
         total = 0 * r
-        for coefficient in reversed(_apply(inverse, signed + [0 * r - 1] * (n % 2))[:n]):
+        for coefficient in reversed(_apply(_times(inverse), signed + [0 * r - 1] * (n % 2))[:n]):
             total = total * u + coefficient
         return total
 

@@ -1,6 +1,6 @@
 """The integrals of w u^j from r to ∞, for a weight of type BC.
 
-They are sums of values of erfc or, where those are many and cancel, Taylor polynomials on panels.
+They are sums of values of erf or, where those are many and cancel, Taylor polynomials on panels.
 See docs/certificates.md, "Partial integrals of the weight of type BC".
 """
 
@@ -21,6 +21,7 @@ from symriem.balls.precision import (
 )
 from symriem.exact.bc.grid import approx_grid, approx_integral
 from symriem.exact.bc.weight import Weight
+from symriem.exact.densities.erf_grid import erf_grid
 
 Tails = Callable[[Any], list[Any]]
 
@@ -108,11 +109,12 @@ def _by_gaussians(raised: list[Weight]) -> Tails:
         scale = raised[j].log_scale().exp() * power_of_two(2 * j - 1)
         rows.append([x * scale for x in (*row, widen(arb(0), 2 * rest))])
     last, matrix = raised[-1], arb_mat(rows)
-    centres = [arb((last.top - 2 * i) * last.variance) for i in range(width)]
+    highest, erfs = arb(last.top * last.variance), erf_grid(2 * last.variance, width)
     unit, sign = arb(2 * last.variance).rsqrt(), -1 if last.is_odd else 1
 
     def at(r: arb) -> list[arb]:
-        values = [((r - c) * unit).erfc() + sign * ((r + c) * unit).erfc() for c in centres]
+        pairs = zip(erfs((r - highest) * unit), erfs((-r - highest) * unit), strict=True)
+        values = [1 - x + sign * (1 + y) for x, y in pairs]
         return (matrix * arb_mat(width + 1, 1, [*values, 1])).entries()
 
     return at

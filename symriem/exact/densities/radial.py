@@ -184,6 +184,8 @@ class _Part:
             loss, balls = approx_elimination_loss(roots, low, size), 8 * size**2
             setup = 20 * size**2 if roots.type == "A" else 3 * size**3
             each = 2 * size + terms * (200 * n if roots.unit_det else 200 + n)
+            if roots.type == "A" and roots.beta == 1 and not roots.unit_det:
+                balls, each = 100 * size, 200 * size  # No matrix is formed.
         elif roots.type == "A":
             check_integer("n", n, 1, MAX_KERNEL_SIZE)
             loss, balls = approx_toeplitz_loss(n, low), 20 * n
