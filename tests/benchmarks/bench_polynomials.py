@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import sympy
-from flint import arb, arb_mat
+from flint import arb, arb_mat, fmpz_mat
 
 import symriem as sr
 from symriem.balls.precision import working_precision
@@ -17,6 +17,9 @@ POINTS = np.linspace(0.01, 2, 200)
 def random_skew(size, kind=float):
     upper = np.triu(np.random.default_rng(size).normal(size=(size, size)) * 1000, 1).astype(kind)
     return upper - upper.T
+
+
+INTEGERS = random_skew(256, int)
 
 
 @functools.cache
@@ -65,7 +68,12 @@ CASES = [
     pfaffian_case("8 × 8 floats", random_skew(8)),
     pfaffian_case("256 × 256 floats", random_skew(256)),
     pfaffian_case("128 × 128 complex floats", random_skew(128) * (1 + 2j)),
-    pfaffian_case("256 × 256 integers", random_skew(256, int)),
+    pfaffian_case("8 × 8 integers", random_skew(8, int)),
+    Case(
+        "pfaffian, 256 × 256 integers",
+        lambda _: sr.pfaffian(INTEGERS),
+        baseline=("fmpz_mat.det", lambda _: fmpz_mat(INTEGERS.tolist()).det()),
+    ),
     pfaffian_case("10 × 10 symbols", symbols(10)),
     family_case(sr.skew_orthogonal_polynomials, sr.SPD(8), 8),
     *(
@@ -85,7 +93,7 @@ CASES = [
     density_case(sr.SPD(64), floor=1),
     *map(density_case, [sr.HPD(1000), sr.QPD(64), sr.Unitary(256), sr.Siegel(64)]),
     density_case(sr.SPD(16, unit_det=True)),
-    *map(density_case, [sr.SPD(256), sr.cartan("BDI", 3, 300)]),
+    *map(density_case, [sr.SPD(255), sr.SPD(256), sr.cartan("BDI", 3, 300)]),
     *(
         route_case(space, method)
         for space in (sr.SPD(256), sr.Siegel(64))

@@ -1,3 +1,4 @@
+import math
 import pickle
 import random
 from decimal import Decimal
@@ -268,3 +269,27 @@ def test_messages_say_what_to_do():
     operator = sympy.Symbol("a", commutative=False)
     with pytest.raises(sr.InputError, match=r"matrix\[0\]\[1\]"):
         sr.pfaffian([[0, operator], [-operator, 0]])
+
+
+@pytest.mark.parametrize("size", [6, 48, 50])
+@pytest.mark.parametrize("scale", [1, -6, 2**61 - 1, 0])
+def test_congruence_multiplies_by_the_determinant(size, scale):
+    # The large scale is the first modulus, which then gives no sign.
+    change = flint.fmpz_mat(np.random.default_rng(size).integers(-9, 10, (size, size)).tolist())
+    blocks = [scale, *[30] * (size // 2 - 1)]  # A common factor is what the divisor misses.
+    standard = skew(size, lambda i, j: blocks[i // 2] if j == i + 1 and j % 2 else 0)
+    matrix = change * flint.fmpz_mat(standard) * change.transpose()
+    assert sr.pfaffian(matrix) == change.det() * math.prod(blocks)
+
+
+@pytest.mark.parametrize("size", [6, 50, 120])
+def test_floats_agree_with_their_balls(size):
+    upper = np.triu(np.random.default_rng(size).normal(size=(size, size)), 1)
+    rows = (upper - upper.T).tolist()
+    assert_agree(sr.pfaffian(rows), sr.pfaffian(flint.arb_mat(rows)), 30, relative=True)
+
+
+def test_many_distinct_denominators():
+    primes = iter(sympy.primerange(100, 400))
+    rows = skew(8, lambda i, j: Fraction(i - 2 * j, next(primes)))
+    assert sr.pfaffian(rows) == by_definition(rows)

@@ -1,7 +1,9 @@
 """The Pfaffian of a user's matrix: exact if the entries are, and otherwise an enclosure."""
 
 import math
+import sys
 from fractions import Fraction
+from itertools import chain
 from typing import Any
 
 from flint import acb, acb_mat, arb, arb_mat, fmpq, fmpq_mat
@@ -11,12 +13,28 @@ from symriem.balls.enclosure import Enclosure
 from symriem.balls.gram_schmidt import Rows
 from symriem.balls.inexact import refine_inexact
 from symriem.balls.pfaffian import ball_pfaffian
-from symriem.balls.precision import Goal, check_cost, magnitude, refine
-from symriem.balls.rationals import approx_rational, to_fraction
-from symriem.exact.pfaffians.reading import is_sympy, not_skew, read_entries, square_rows
+from symriem.balls.precision import (
+    GUARD_BITS,
+    Goal,
+    check_cost,
+    magnitude,
+    refine,
+    working_precision,
+)
+from symriem.balls.rationals import approx_rational
+from symriem.exact.pfaffians.integers import integer_pfaffian, signed_root
+from symriem.exact.pfaffians.reading import (
+    is_sympy,
+    not_skew,
+    plain_skew_type,
+    read_entries,
+    square_rows,
+)
 
 _ATTEMPTS = 24
 """Enough doublings to reach the limit on precision: the value is known not to be 0."""
+_MAX_FLOAT_BITS, _MAX_FLOAT_ROW_BITS = 160, 6000
+"""Of floats as integers. Past these, elimination in balls is quicker than the exact value."""
 
 
 def pfaffian(matrix: Any, *, digits: int = 30) -> Any:
@@ -34,6 +52,9 @@ def pfaffian(matrix: Any, *, digits: int = 30) -> Any:
     """
     goal = Goal.from_digits(digits, "relative")
     rows = square_rows(matrix)
+    plain = plain_skew_type(rows)
+    if plain is not None:
+        return integer_pfaffian(rows) if plain is int else Enclosure(_enclose_floats(rows, goal))
     entries = read_entries(rows)
     kinds = {type(entry) for row in entries for entry in row}
     if not kinds <= {fmpq, arb, acb}:
@@ -75,41 +96,40 @@ def _costs(size: int) -> dict[str, Any]:
     return {"balls": 5 * size**2, "products": size**3 / 4}
 
 
-def _determinant(rows: Rows) -> fmpq:
-    """An exact determinant, after a check of its cost: one elimination for each word of it."""
-    matrix = fmpq_mat(rows)
-    numerators = 0
-    for row in rows:
-        denominator = math.lcm(*{int(x.q) for x in row})
-        numerators += denominator.bit_length() + max(x.p.bit_length() for x in row)
-    check_cost(numerators // len(rows), len(rows) ** 2, len(rows) ** 3 / 200)
-    return matrix.det()
-
-
 def _rational_pfaffian(entries: Rows) -> Fraction:
-    """The root of the determinant, with the sign of an enclosure."""
-    size = len(entries)
-    if size % 2 or not size:
-        return Fraction(not size)
-    square = _determinant(entries)
-    if not square:
-        return Fraction(0)
-    rough = refine(
-        lambda _: ball_pfaffian(arb_mat(entries)),
-        Goal(32, "relative"),
-        attempts=_ATTEMPTS,
-        **_costs(size),
-    )
-    return to_fraction(fmpq(square.p.isqrt(), square.q.isqrt())) * (1 if rough > 0 else -1)
+    """Scale row and column i by the denominator d_i of that row, or all by their common one."""
+    scales = [math.lcm(*{int(x.q) for x in row}) for row in entries]
+    common, largest = math.lcm(*scales), max(scales, default=1)
+    check_cost(min(common, largest**2).bit_length(), len(entries) ** 2, len(entries) ** 3 / 200)
+    if common <= largest**2:
+        rows = [[int(x * common) for x in row] for row in entries]
+        return Fraction(integer_pfaffian(rows), common ** (len(rows) // 2))
+    pairs = zip(entries, scales, strict=True)
+    rows = [[int(x * s * t) for x, t in zip(row, scales, strict=True)] for row, s in pairs]
+    denominator = math.prod(scales)
+    square = fmpq_mat(entries).det() * denominator**2  # Quicker, as it scales only the rows.
+    return Fraction(signed_root(rows, int(square.p.isqrt())), denominator)
+
+
+def _enclose_floats(rows: Rows, goal: Goal) -> arb:
+    """Exactly, as integers times one power of two, unless those are long."""
+    sizes = set(map(abs, chain.from_iterable(rows))) - {0} or {1}
+    shift = sys.float_info.mant_dig - math.frexp(min(sizes))[1]
+    bits = shift + math.frexp(max(sizes))[1]
+    if bits > _MAX_FLOAT_BITS or bits * len(rows) > _MAX_FLOAT_ROW_BITS:
+        return arb(_enclose([list(map(arb, row)) for row in rows], arb_mat, goal))
+    value = integer_pfaffian([[int(math.ldexp(x, shift)) for x in row] for row in rows])
+    with working_precision(goal.bits + GUARD_BITS):
+        return +arb((value, -shift * (len(rows) // 2)))
 
 
 def _is_singular(entries: Rows, kind: Any) -> bool:
-    """Decide it exactly. X + iY is singular just when the real [[X, −Y], [Y, X]] is."""
+    """Decide it exactly. X + iY is singular just when the real skew [[X, Y], [Y, −X]] is."""
     rows, imag = ([[_rational(_parts(x)[k]) for x in row] for row in entries] for k in (0, 1))
     if kind is acb_mat:
         pairs = list(zip(rows, imag, strict=True))
-        rows = [x + [-entry for entry in y] for x, y in pairs] + [y + x for x, y in pairs]
-    return not _determinant(rows)
+        rows = [x + y for x, y in pairs] + [y + [-entry for entry in x] for x, y in pairs]
+    return not _rational_pfaffian(rows)
 
 
 def _rational(exact: arb | fmpq) -> fmpq:

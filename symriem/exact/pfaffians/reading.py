@@ -1,9 +1,12 @@
 """Read a user's skew matrix, whatever library it comes from, without rounding it."""
 
+import math
 import numbers
+import operator
 import sys
 from collections.abc import Sized
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from flint import acb, arb, fmpq, fmpz
@@ -65,6 +68,16 @@ def square_rows(matrix: Any) -> Rows:
     if not rows and any(getattr(matrix, "shape", ())):
         raise InputError(f"matrix must be square, but its shape is {matrix.shape}")
     return rows
+
+
+def plain_skew_type(rows: Rows) -> type | None:
+    """int or float, if the matrix is skew and all its entries are finite and of that very type."""
+    kinds = set(map(type, chain.from_iterable(rows)))
+    if kinds == {int} or (kinds == {float} and all(map(math.isfinite, chain.from_iterable(rows)))):
+        columns = chain.from_iterable(zip(*rows, strict=True))
+        if not any(map(operator.add, chain.from_iterable(rows), columns)):
+            return kinds.pop()
+    return None
 
 
 def _binary(value: fmpq) -> arb:
