@@ -18,6 +18,9 @@ from symriem.limits import check_choice
 from symriem.parameters import Number, enclose_monotone, parse_positive, parse_variance
 from symriem.spaces import Space, as_noncompact, as_space
 
+_FEW_FACTORS = 40
+"""On so few factors of rank 1, a guess in float64 costs more than the steps that it saves."""
+
 
 def log_partition(
     space: Space, sigma: Number, *, digits: int = 30, method: str = "auto"
@@ -83,9 +86,11 @@ def solve_sigma(space: Space, mean_square: Number, *, digits: int = 30) -> Enclo
 
 def _approx_guess(space: Space, target: fmpq) -> Guess:
     """A start good to about 14 digits, from which two certified values of φ give 30."""
+    rough = approx_solution(space, target)
+    if len(space.factors) <= _FEW_FACTORS and all(f.roots.n == 1 for f in space.factors):
+        return rough
     from symriem import fast  # NumPy loads only here.
 
-    rough = approx_solution(space, target)
     try:
         sigma = fast.solve_sigma(space, float(target))
     except InputError:  # Past the limits of float64 evaluation; those of the balls are their own.

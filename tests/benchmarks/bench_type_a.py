@@ -54,6 +54,7 @@ CASES = [
     derivative(sr.solve_sigma, sr.SPD(11), 0.667, 12, 4),
     derivative(sr.solve_sigma, sr.QPD(128), 498, 12, 4),
     derivative(sr.solve_sigma, sr.HPD(10000), 33335000, 12, 4),
+    derivative(sr.solve_sigma, sr.Toeplitz(9), 1.5, 12, 4),
     python("`import symriem`", "-c", "import symriem"),
     python("`symriem --help`", "-m", "symriem", "--help"),
 ]
