@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 from flint import acb, arb, fmpq
 
-from symriem.balls.precision import current_bits
+from symriem.balls.precision import current_bits, working_precision
 from symriem.errors import InputError
 from symriem.limits import describe
 
@@ -28,6 +28,7 @@ _MEROMORPHIC = {
     *("exp", "sin", "cos", "tan", "cot", "sec", "csc", "sinc"),
     *("sinh", "cosh", "tanh", "coth", "sech", "csch", "erf", "erfc", "gamma", "zeta"),
 }
+_REALITY_BITS = 256
 _NAN = acb(arb.nan(), arb.nan())
 
 
@@ -100,6 +101,14 @@ def _sign_free_nodes(expression: Any) -> set[Any]:
     }
 
 
+def _has_real_constants(node: Any) -> bool:
+    """Whether its constants are provably real, so that off its cuts it is real at real points."""
+    if node.is_number:
+        with working_precision(_REALITY_BITS):
+            return evaluate_complex(node, {}).imag.is_zero()
+    return all(map(_has_real_constants, node.args))
+
+
 def _operands(node: Any) -> Sequence[Any]:
     is_unary = _is_square_root(node) or (node.is_Pow and node.exp.is_Integer)
     return [node.base] if is_unary else list(node.args)
@@ -141,6 +150,8 @@ def _operation(node: Any, analytic: bool, sign_free: bool) -> Callable[..., acb]
         return lambda s, z: _NAN if analytic and not _avoids_real(z, z.real < 1) else z.polylog(s)
     if name == "polygamma" and node.args[0].is_Integer and node.args[0] >= 0:
         return lambda order, z: z.polygamma(order)
+    if name in ("Abs", "sign") and analytic and not _has_real_constants(node):
+        return lambda _: _NAN
     if name == "Abs":
         return lambda z: z.real_abs(analytic=True) if analytic else acb(abs(z))
     if name == "sign":

@@ -18,6 +18,7 @@ from tests.support import assert_agree, assert_narrow, assert_near
 
 x = sp.Symbol("x")
 LINE, HALF_LINE = (-sp.oo, sp.oo), (0, sp.oo)
+CONJUGATE_SIGNS = sp.sign(x + 2 + sp.acos(2)) + sp.sign(x + 2 - sp.acos(2))  # Real, but not 2.
 SIEGEL = sp.acosh(x) ** 2 / 8
 EQUATIONS = {
     "B(51)": (x**2 / 2, LINE, "A", {"flat": True}),
@@ -237,6 +238,18 @@ def test_unknown_growth_is_not_passed_over():
     assert solved.proved_on[1] > 10**19
 
 
+def test_a_fast_growth_is_proved_as_far_as_the_steps_go():
+    with pytest.warns(UserWarning, match="only as far as"):
+        solved = solve_saddle(sp.gamma(x), x, t=1, domain=(1, sp.oo))
+    assert solved.proved_on[1] > 100
+    assert solved.support[1].overlaps(solve_saddle(sp.gamma(x), x, t=1, domain=(1, 9)).support[1])
+
+
+def test_a_distant_pole_is_not_taken_for_fast_growth():
+    with pytest.raises(sr.ConvergenceError, match="undecided near x = 100"):
+        solve_saddle(x**2 + 1 / (x - 100) ** 2, x, t=1)
+
+
 @pytest.mark.parametrize(
     "form",
     [
@@ -339,6 +352,7 @@ def test_the_result_pickles_prints_and_plots():
         ({"V": x**2 - sp.log(x)}, "not real at"),
         ({"V": sp.Abs(x)}, "analytic"),
         ({"V": abs(2 + sp.sqrt(x)) + abs(2 - sp.sqrt(x)), "domain": (-0.25, 1)}, "analytic"),
+        ({"V": (x**2 - 1) * CONJUGATE_SIGNS / 10, "domain": (-1, 1)}, "analytic"),
         ({"V": sp.sqrt(x), "domain": HALF_LINE}, "singular at x = 0"),
         ({"V": x * sp.log(x), "domain": HALF_LINE}, "singular at x = 0"),
         ({"x": "x"}, "x must be"),

@@ -83,6 +83,7 @@ def test_unknown_nodes_are_refused(form):
         (sp.acos(x) ** 2, -3),
         (sp.sinh(sp.sqrt(x)), 0),
         (abs(2 + sp.sqrt(x)) + abs(2 - sp.sqrt(x)), 0),
+        *[(f(x + sp.acos(2)) + f(x - sp.acos(2)), 2) for f in (sp.Abs, sp.sign)],
         (sp.cosh(sp.sqrt(x)) + x ** sp.Rational(3, 2), 0),
     ],
     ids=str,

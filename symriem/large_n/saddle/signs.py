@@ -22,6 +22,7 @@ from symriem.large_n.saddle.potential import OUTWARD, SIDES
 _Y = sympy.Dummy("y", positive=True)
 _SIGN_BITS = 24
 _MAX_STEPS = 4000
+_SHORT = 2**24
 _FAR = 2**64
 """Where the walk stops: that many widths away, or that much closer to a wall than the edge is."""
 
@@ -167,6 +168,10 @@ class _Exterior:
                 break
             else:
                 step = (step * 0.375).mid()
+        # Cells that stay short mean a fast growth. Towards a pole they shrink to nothing.
+        scale = abs(x - (self.edge if wall is None else wall))
+        if self._is_far(x, 2) and step * _SHORT > scale:
+            return x
         raise self._undecided(x)
 
     def _is_below_level(self, x: arb, ceiling: arb) -> bool:
