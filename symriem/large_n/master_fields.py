@@ -56,14 +56,17 @@ class _ClosedForm(MasterField):
     def _xi(self) -> arb:
         return parse_positive("t", self.t).ball() * xi_per_t(self.roots)
 
-    def _shift(self) -> arb:
-        """log(x/y), from A(15) to B(55)."""
-        return self._xi() if self.variable == "x" else arb(0)
+    def _xi_bounds(self, bits: int) -> list[fmpq]:
+        return [t * xi_per_t(self.roots) for t in parse_positive("t", self.t).bounds(bits)]
 
-    def _from_s(self, s: arb) -> arb:
+    def _shift(self, xi: arb) -> arb:
+        """log(x/y), from A(15) to B(55)."""
+        return xi if self.variable == "x" else arb(0)
+
+    def _from_s(self, s: arb, xi: arb) -> arb:
         if self.variable == "r":
             return s / 2 if self._is_folded else s
-        return s.cosh() if self._is_folded else (s + self._shift()).exp()
+        return s.cosh() if self._is_folded else (s + self._shift(xi)).exp()
 
     def _to_s(self, x: arb) -> tuple[arb, arb]:
         """s, and the factor that turns ρ(s) into the density at x."""
@@ -72,21 +75,30 @@ class _ClosedForm(MasterField):
         if self._is_folded:
             half = ((x - 1).nonnegative_part() / 2).sqrt()
             return 2 * half.asinh(), 2 / (half * (2 * x + 2).sqrt())
-        return x.log() - self._shift(), 1 / x
+        return x.log() - self._shift(self._xi()), 1 / x
 
     def _ends(self, bits: int) -> tuple[arb, arb]:
-        edge = self._edge(self._xi())
-        return self._from_s(arb(0) if self._is_folded else -edge), self._from_s(edge)
+        def at(xi: arb) -> tuple[arb, arb]:
+            edge = self._edge(xi)
+            return self._from_s(arb(0) if self._is_folded else -edge, xi), self._from_s(edge, xi)
+
+        if self._is_exact:
+            return at(self._xi())
+        inner, outer = (at(arb(xi)) for xi in self._xi_bounds(bits))  # The support grows with ξ.
+        return inner[0].union(outer[0]), inner[1].union(outer[1])
 
     def _density(self, x: arb, bits: int) -> arb:
         s, factor = self._to_s(x)
         return self._even_density(s, self._xi()) * factor
 
     def _cdf(self, x: arb, bits: int) -> arb:
+        def below(s: arb) -> arb:
+            if s.mid() < 0 and not self._is_folded:
+                return self._lower_tail(s, self._xi())
+            return 1 - (1 + self._is_folded) * self._lower_tail(-s, self._xi())
+
         s, _ = self._to_s(x)
-        if s.mid() < 0 and not self._is_folded:
-            return self._lower_tail(s, self._xi())
-        return 1 - (1 + self._is_folded) * self._lower_tail(-s, self._xi())
+        return below(s) if self._is_exact else below(s.lower()).union(below(s.upper()))
 
     def _moment(self, k: int, bits: int) -> arb:
         is_odd = k % 2 and self.variable == "r" and not self._is_folded
@@ -99,7 +111,7 @@ class _ClosedForm(MasterField):
         if self._is_folded:
             change = -log_two if self.variable == "r" else -log_two / 2
         else:
-            change = self._shift() / 2
+            change = self._shift(xi) / 2
         return weight * (xi.log() / 2 - fmpq(3, 4) + change) + self._curvature_energy(bits)
 
     @abstractmethod
@@ -139,7 +151,7 @@ class _Semicircle(_ClosedForm):
 
     def _positive_moment(self, k: int, xi: arb) -> arb:
         shape = arb(fmpq(k + 1, 2)).gamma() / arb(fmpq(k + 4, 2)).gamma() / arb.pi().sqrt()
-        return shape * self._from_s(self._edge(xi)) ** k
+        return shape * self._from_s(self._edge(xi), xi) ** k
 
     def _curvature_energy(self, bits: int) -> arb:
         return arb(0)
@@ -170,7 +182,7 @@ class _Curved(_ClosedForm):
 
     def _positive_moment(self, k: int, xi: arb) -> arb:
         mean = self._normalised(partial(self._phase_moment, k), xi)
-        return mean if self._is_folded else mean * (k * self._shift()).exp()
+        return mean if self._is_folded else mean * (k * self._shift(xi)).exp()
 
     def _phase_below(self, s: arb, xi: arb) -> arb:
         phase = self._phase(s, xi)
@@ -186,25 +198,24 @@ class _Curved(_ClosedForm):
                 return (s / (1 + self._is_folded)) ** k
             return s.cosh() ** k if self._is_folded else (k * s).cosh()
 
-        def integrand(v: acb, analytic: bool) -> acb:
-            """With s = edge − v², which removes the square root at the edge."""
-            half = v * v / 2
+        def integrand(u: acb, analytic: bool) -> acb:
+            """With s = edge − u², which removes the square root at the edge."""
+            half = u * u / 2
             s = edge - 2 * half
             cosine = (s / 2).cosh() * damping
             if 2 * abs(cosine) < 1:
-                return v * power(s) * cosine.acos()
+                return u * power(s) * cosine.acos()
             square = (edge - half).sinh() * acb(-half.imag, half.real).sinc() / 2
-            tangent = v * square.sqrt(analytic=analytic) * damping / cosine
+            tangent = u * square.sqrt(analytic=analytic) * damping / cosine
             if analytic and not (abs(tangent.imag) < 1 or tangent.real > 0):
                 return acb(arb.nan())
-            return v * power(s) * tangent.atan()
+            return u * power(s) * tangent.atan()
 
         return 4 * integrate(integrand, arb(0), edge.sqrt())
 
     def _curvature_energy(self, bits: int) -> arb:
-        stretch, f0 = xi_per_t(self.roots), coefficient(self.roots, 0)
-        bounds = parse_positive("t", self.t).bounds(bits)
-        lowest, highest = (evaluate(f0, stretch * t).value for t in bounds)  # f0 increases.
+        f0 = coefficient(self.roots, 0)  # It increases.
+        lowest, highest = (evaluate(f0, xi).value for xi in self._xi_bounds(bits))
         halved = self.variable == "r" and not self._is_folded
         return lowest.union(highest) - halved * self.roots.beta * arb.const_log2() / 2
 

@@ -108,6 +108,16 @@ def test_a_ball_for_t_gives_every_value(space, options):
             assert value(wide).radius < 1 + 2 * abs(value(field).midpoint)
 
 
+@pytest.mark.parametrize(("space", "options"), FIELDS, ids=str)
+def test_a_wide_ball_for_t(space, options):
+    wide = master_field(space, arb(4, 3), **options)
+    for t in (1.01, 4, 6.99):
+        field = master_field(space, t, **options)
+        assert all(map(sr.Enclosure.contains, wide.support, field.support))
+        assert wide.cdf(1.1).contains(field.cdf(1.1))
+    assert wide.support[1].upper < 1.01 * master_field(space, 7, **options).support[1].upper
+
+
 def test_the_radial_density_is_finite_on_the_wall():
     field = master_field(sr.Siegel(2), 0.25)
     assert_near(field.density(0), 4 * math.acos(math.exp(-0.5)) / math.pi, 1e-15)
