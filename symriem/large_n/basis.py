@@ -67,7 +67,7 @@ def elliptic_means_at_large_xi(xi: fmpq) -> tuple[arb, arb]:
 
 
 def _elliptic_means(xi: fmpq) -> tuple[arb, arb]:
-    """The means over φ of 1/c and c, where c² = cos²φ + exp(−ξ) sin²φ: 2K/π and 2E/π."""
+    """The means over ω of 1/c and c, where c² = cos²ω + exp(−ξ) sin²ω: 2K/π and 2E/π."""
     if xi > current_bits():
         return elliptic_means_at_large_xi(xi)
     with working_precision(current_bits() + 2 * int(xi.ceil())):
@@ -76,9 +76,9 @@ def _elliptic_means(xi: fmpq) -> tuple[arb, arb]:
 
 
 class _AngleSeries(NamedTuple):
-    """L ≈ Σ coefficients[m] cos^m θ, to within `tail`, where sin²θ = (1 − exp(−ξ)) sin²φ.
+    """L ≈ Σ coefficients[m] cos^m θ, to within `tail`, where sin²θ = (1 − exp(−ξ)) sin²ω.
 
-    ``means[m + 1]`` is the mean over φ of cos^m θ. Sums of these need a precision of `bits`.
+    ``means[m + 1]`` is the mean over ω of cos^m θ. Sums of these need a precision of `bits`.
     """
 
     coefficients: list[arb]
@@ -107,7 +107,7 @@ def _angle_series(xi: fmpq, degree: int, bits: int) -> _AngleSeries:
 
 
 def angle_mean(xi: fmpq, degree: int) -> Jet:
-    """J(ξ) = ∫₀¹ Λ(uξ) du, where Λ is the mean of L over φ, from a polynomial of this degree."""
+    """J(ξ) = ∫₀¹ Λ(uξ) du, where Λ is the mean of L over ω, from a polynomial of this degree."""
     series = _angle_series(xi, degree, current_bits())
     means = series.means
     with working_precision(series.bits):
@@ -121,7 +121,7 @@ def angle_mean(xi: fmpq, degree: int) -> Jet:
 def angle_moments(xi: fmpq, degree: int) -> tuple[Jet, Jet, Jet]:
     """Λ(ξ), V(ξ) = Cov(L, L) and X(ξ) = Cov(L, log cos θ), from a polynomial of this degree.
 
-    Cov(f, g) = ¼ Σ k f_k g_k, where f_k is the coefficient of cos 2kφ in f.
+    Cov(f, g) = ¼ Σ k f_k g_k, where f_k is the coefficient of cos 2kω in f.
     """
     return _angle_moments(xi, degree, current_bits())
 
