@@ -3,10 +3,8 @@ import math
 import pytest
 from flint import arb, fmpq
 
-from symriem.balls.gaussian import erf_multiples, erf_multiples_by_series
 from symriem.balls.precision import PrecisionLoss, working_precision
 from symriem.balls.stieltjes import stieltjes_norms
-from tests.support import assert_agree
 
 
 def laguerre_norms(count):
@@ -51,28 +49,6 @@ def test_the_radius_of_a_moment_is_covered():
 def test_moments_of_no_positive_measure_are_not_certified(moments):
     with working_precision(100), pytest.raises(PrecisionLoss):
         stieltjes_norms([arb(m) for m in moments])
-
-
-@pytest.mark.parametrize("square", [fmpq(1, 10**20), fmpq(1, 400), fmpq(1, 4), fmpq(30)])
-def test_erf_on_a_grid(square):
-    with working_precision(300):
-        for k, value in enumerate(erf_multiples(square, 60)):
-            assert_agree(value, (k * arb(square).sqrt()).erf(), 84, relative=True)
-
-
-@pytest.mark.parametrize("terms", [1, 2, 5])
-def test_the_tail_of_the_erf_series_is_covered(terms):
-    with working_precision(200):
-        values = erf_multiples_by_series(fmpq(1, 100), 20, terms)
-        assert all(values[k].contains((arb(k) / 10).erf()) for k in range(1, 20))
-    assert 1e-20 < values[-1].rad() < 0.1
-
-
-def test_the_tail_is_covered_where_the_terms_still_grow():
-    with working_precision(200):
-        value = erf_multiples_by_series(fmpq(100), 2, 1)[1]
-        assert value.is_finite()
-        assert value.contains(arb(10).erf())
 
 
 def test_moments_too_wide_for_the_error_analysis_are_refused():

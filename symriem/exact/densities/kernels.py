@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from flint import acb, arb, arb_mat, arb_poly, arb_series, fmpq
 
+from symriem.balls.gaussian import erf_grid, gaussians_from
 from symriem.balls.gram_schmidt import skew_inverse
 from symriem.balls.precision import Goal, current_bits, refine, working_precision
 from symriem.balls.recurrence import half_line_polynomials
@@ -25,7 +26,6 @@ from symriem.balls.skew_toeplitz import (
 )
 from symriem.exact.bc.moments import moments
 from symriem.exact.bc.weight import Weight
-from symriem.exact.densities.erf_grid import erf_grid, gaussians_from
 from symriem.exact.densities.primitives import tail_integrals
 from symriem.exact.polynomials.closed_forms import ball_table
 from symriem.exact.skew_gram import approx_elimination_loss, gram_size, pfaffian_matrix

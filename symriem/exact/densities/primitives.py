@@ -10,6 +10,7 @@ from typing import Any
 
 from flint import acb, arb, arb_mat, arb_poly, arb_series
 
+from symriem.balls.gaussian import erf_grid
 from symriem.balls.precision import (
     PrecisionLoss,
     check_cost,
@@ -21,7 +22,6 @@ from symriem.balls.precision import (
 )
 from symriem.exact.bc.grid import approx_grid, approx_integral
 from symriem.exact.bc.weight import Weight
-from symriem.exact.densities.erf_grid import erf_grid
 
 Tails = Callable[[Any], list[Any]]
 
