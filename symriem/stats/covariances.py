@@ -15,6 +15,7 @@ from symriem.stats.arrays import (
     adjoint,
     as_array,
     as_double,
+    batches,
     first_index,
     hermitian_part,
     name_first,
@@ -93,6 +94,35 @@ def correlations(values: Any, noun: str = "matrix") -> Correlations:
         deviations[silent] = 0
         scaled[silent[..., None] | silent[..., None, :]] = 0
     return Correlations(deviations, scaled, epsilon)
+
+
+def clear_factors(stored: Array) -> Array | None:
+    """Cholesky factors if the matrices are far from failing any test here, and otherwise None.
+
+    The margins are those of float32, so the precision of the data need not be found.
+    """
+    matrices, size = as_double(stored), stored.shape[-1]
+    variances = matrices.diagonal(0, -2, -1).real.copy()
+    least = float(variances.min(initial=1e200))
+    if stored.dtype == np.float16 or not least > 1e-10 * variances.max(initial=1e-200):
+        return None
+    if np.count_nonzero(matrices != adjoint(matrices)):
+        with np.errstate(over="ignore", invalid="ignore"):
+            if not np.abs(matrices - adjoint(matrices)).max() <= structure_tolerance(0) * least:
+                return None
+        matrices = hermitian_part(matrices)
+    floor = _SUM_IN_ALL * max(10, math.sqrt(size))
+    try:
+        factors = np.linalg.cholesky(matrices.mT, upper=True).mT  # The layout that `moved` likes.
+        shares = factors.diagonal(0, -2, -1).real ** 2 / variances
+        determinant = shares.prod(axis=-1).min(initial=1)
+        if determinant < math.e * floor:  # As in `cholesky_factors`.
+            stack, lowering = matrices.reshape(-1, size, size), 1 - floor * np.eye(size)
+            for own in batches(len(stack), 8 * size**2):
+                np.linalg.cholesky((stack[own] * lowering).mT)
+    except np.linalg.LinAlgError:
+        return None
+    return factors if determinant >= 0 else None
 
 
 def cholesky_factors(data: Correlations, noun: str = "matrix") -> Array:

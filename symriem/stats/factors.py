@@ -1,5 +1,6 @@
 """Positive-definite matrices held as factors, and their log-eigenvalues to full accuracy."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -7,7 +8,15 @@ from typing import Any
 import numpy as np
 
 from symriem.errors import InputError
-from symriem.stats.arrays import EPSILON, Array, adjoint, batches, from_spectrum, largest_entry
+from symriem.stats.arrays import (
+    EPSILON,
+    Array,
+    adjoint,
+    batches,
+    from_spectrum,
+    inverse,
+    largest_entry,
+)
 
 # Ranges of log-eigenvalues. The error of `eigh` is ε·e^range and that of `svd` is ε·e^(range/2).
 _EIGH_RANGE = 10.0
@@ -15,6 +24,8 @@ _SVD_RANGE = 30.0
 # Ranges of log column scales: one that float64 holds, and one past which columns do not interact.
 _WINDOW = 300.0
 _MARGIN = 50.0
+# For each size, the length of a stack from which rotating it all at once beats LAPACK.
+_LEAST_FOR_ROTATIONS = {2: 200, 3: 600}
 
 
 @dataclass(frozen=True)
@@ -23,13 +34,23 @@ class Factors:
 
     columns: Array
     logs: Array | None = None
+    is_triangular: bool = False
+    """Whether F is known to be lower triangular, with a positive diagonal and no `logs`."""
 
     def __getitem__(self, index: Any) -> "Factors":
-        return Factors(self.columns[index], None if self.logs is None else self.logs[index])
+        logs = None if self.logs is None else self.logs[index]
+        return Factors(self.columns[index], logs, self.is_triangular)
 
     def moved(self, transform: Array) -> "Factors":
         """The matrices T P T†."""
-        return Factors(transform @ self.columns, self.logs)
+        if transform.ndim > 2:
+            return Factors(transform @ self.columns, self.logs)
+        rows = self.columns.mT.reshape(-1, len(transform)) @ transform.T  # One large product.
+        return Factors(rows.reshape(self.columns.shape).mT, self.logs)
+
+    def whitening(self) -> Array:
+        """The inverses of `dense`."""
+        return _triangular_inverse(self.columns) if self.is_triangular else inverse(self.dense())
 
     def dense(self) -> Array:
         """G with G G† equal to each matrix; it may overflow."""
@@ -61,11 +82,28 @@ class Factors:
             given = np.broadcast_to(given, shape).reshape(-1, size)
         stack = Factors(columns.reshape(-1, size, size), given)
         count, width = len(stack.columns), size if with_vectors else 0
-        logs, vectors = np.empty((count, size)), np.empty((count, size, width), columns.dtype)
-        for own in batches(count, size**2):
-            logs[own], found = _decompose_batch(stack[own], with_vectors)
-            vectors[own] = found[..., :width]
+        parts = batches(count, 8 * size**2)
+        if len(parts) == 1:
+            logs, vectors = _decompose_batch(stack, with_vectors)
+        else:
+            logs, vectors = np.empty((count, size)), np.empty((count, size, width), columns.dtype)
+            for own in parts:
+                logs[own], vectors[own] = _decompose_batch(stack[own], with_vectors)
         return logs.reshape(shape), vectors.reshape(*shape, width)
+
+
+def _triangular_inverse(lower: Array) -> Array:
+    """By halves, for a whole stack at once."""
+    half = lower.shape[-1] // 2
+    if not half:
+        return 1 / lower
+    if lower.size < min(3000, 50 * lower.shape[-1] ** 2):
+        return np.linalg.inv(lower.mT).mT  # No rows are exchanged, so their scales do not matter.
+    result = np.zeros(lower.shape, lower.dtype)
+    first = result[..., :half, :half] = _triangular_inverse(lower[..., :half, :half])
+    last = result[..., half:, half:] = _triangular_inverse(lower[..., half:, half:])
+    result[..., half:, :half] = -last @ (lower[..., half:, :half] @ first)
+    return result
 
 
 def _decompose_batch(stack: Factors, with_vectors: bool) -> tuple[Array, Array]:
@@ -75,18 +113,15 @@ def _decompose_batch(stack: Factors, with_vectors: bool) -> tuple[Array, Array]:
     if given is not None:
         shifts = given[:, -1:]
         dense = Factors(dense, given - shifts).dense()
-    with np.errstate(over="ignore", invalid="ignore"):
-        gram = dense @ adjoint(dense)
-        traces = np.einsum("kii->k", gram).real
-    if not ((traces > 1e-100) & (traces < 1e100)).all():
+    traces = np.einsum("kij,kij->k", dense, dense.conj()).real
+    if not 1e-100 < traces.min(initial=1) <= traces.max(initial=1) < 1e100:
         scales = largest_entry(dense)[:, None]
         if not (np.isfinite(scales) & (scales > 0)).all():
             raise InputError("the points are too far apart for float64")
         dense, shifts = dense / scales[..., None], shifts + 2 * np.log(scales)
-        gram = dense @ adjoint(dense)
-    values, vectors = np.linalg.eigh(gram) if with_vectors else (np.linalg.eigvalsh(gram), gram)
+    values, vectors = _gram_spectrum(dense, with_vectors)
     wide = values[:, 0] < values[:, -1] * math.exp(-_EIGH_RANGE)
-    if not wide.any():
+    if not np.count_nonzero(wide):
         return np.log(values) + shifts, vectors
     if with_vectors:
         left, singular, _ = np.linalg.svd(dense[wide])
@@ -99,8 +134,49 @@ def _decompose_batch(stack: Factors, with_vectors: bool) -> tuple[Array, Array]:
     for k in np.flatnonzero(values[:, :1] < floor):
         scales = np.zeros(values.shape[-1]) if given is None else given[k, ::-1] / 2
         halves, left = _graded_svd(stack.columns[k, :, ::-1], scales)
-        logs[k], vectors[k] = 2 * halves[::-1], left[:, ::-1]
+        logs[k], vectors[k] = 2 * halves[::-1], left[:, ::-1][:, : vectors.shape[-1]]
     return logs, vectors
+
+
+def _gram_spectrum(dense: Array, with_vectors: bool) -> tuple[Array, Array]:
+    """The ascending eigenvalues of each G G†, and all its eigenvectors or none."""
+    if len(dense) >= _LEAST_FOR_ROTATIONS.get(dense.shape[-1], math.inf):
+        return _rotated_spectrum(dense, with_vectors)
+    gram = dense @ adjoint(dense)
+    return np.linalg.eigh(gram) if with_vectors else (np.linalg.eigvalsh(gram), gram[..., :0])
+
+
+def _rotated_spectrum(dense: Array, with_vectors: bool) -> tuple[Array, Array]:
+    """Jacobi's method: rotate pairs of columns, in all matrices at once, until orthogonal."""
+    columns, size = dense.T.copy(), dense.shape[-1]
+
+    def dot(i: int, j: int) -> Array:
+        products: Array = np.einsum("ik,ik->k", columns[i].conj(), columns[j])
+        return products
+
+    squares = np.array([dot(i, i).real for i in range(size)])
+    for _ in range(12):
+        is_done = True
+        for i, j in itertools.combinations(range(size), 2):
+            overlap = dot(i, j)
+            power = (overlap * overlap.conj()).real
+            if (power <= 1e-30 * squares[i] * squares[j]).all():
+                continue
+            gap, is_done = (squares[j] - squares[i]) / 2, False
+            tangent = overlap / (gap + np.copysign(np.sqrt(gap * gap + power) + 1e-150, gap))
+            cosine = 1 / np.sqrt(1 + (tangent * tangent.conj()).real)
+            first, second = columns[i] * cosine, columns[j] * cosine
+            np.subtract(first, tangent.conj() * second, out=columns[i])
+            np.add(second, tangent * first, out=columns[j])
+            squares[i], squares[j] = dot(i, i).real, dot(j, j).real
+        if is_done:
+            break
+    if not with_vectors:
+        return np.sort(squares.T), dense[..., :0]
+    order = np.argsort(squares.T)
+    columns /= np.sqrt(squares + 1e-300)[:, None]
+    each = np.arange(len(dense))[:, None]
+    return squares[order, each], columns[order, :, each].mT
 
 
 def _graded_svd(columns: Array, scales: Array) -> tuple[Array, Array]:

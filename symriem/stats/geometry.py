@@ -3,6 +3,7 @@
 docs/statistics.md says what the points and tangent vectors of each space are.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,8 +18,7 @@ from symriem.stats.arrays import Array, Points, as_shaped, as_weights, batches, 
 from symriem.stats.models import Lifted, Model, join, select, split
 from symriem.stats.newton import MAX_ITERATIONS
 
-_WORTH_A_CALL = 1000
-"""The numbers in a row from which a symmetric table is faster by half rows than in one piece."""
+_broadcast = functools.lru_cache(maxsize=64)(np.broadcast_shapes)
 
 
 class FrechetMean(NamedTuple):
@@ -48,7 +48,7 @@ def _check_broadcast(
     """The result has so many `entries` for each pair: by default, those of a point."""
     own = model.leading_shape(base)
     try:
-        shape = np.broadcast_shapes(own, other)
+        shape = _broadcast(own, other)
     except ValueError:
         raise InputError(f"the leading axes {own} and {other} do not broadcast") from None
     check_memory(f"a result for {shape} pairs", math.prod(shape) * (entries or model.frame_entries))
@@ -57,8 +57,8 @@ def _check_broadcast(
 def _measure(model: Model, base: Lifted, points: Lifted, reduce: Callable[[Array], Array]) -> Array:
     """A function of the radii, some rows at a time: a table never holds a matrix for each pair."""
     shapes = model.leading_shape(base), model.leading_shape(points)
-    shape = np.broadcast_shapes(*shapes)
-    if not shape:
+    shape = _broadcast(*shapes)
+    if len(batches(math.prod(shape), model.frame_entries)) == 1 or not shape:
         return reduce(model.radii(base, points))
     pieces = []
     for rows in batches(shape[0], math.prod(shape[1:]) * model.frame_entries):
@@ -99,15 +99,21 @@ def distance(space: Any, x: Points, y: Points) -> Array:
     model, first, second = _lift_pair(space, x, y, 1)
     shapes = model.leading_shape(first), model.leading_shape(second)
     count = math.prod(shapes[1])
-    is_large = count * model.frame_entries > _WORTH_A_CALL
-    if is_large and shapes == ((count, 1), (count,)) and _is_column_of(x, y):
-        table = np.zeros((count, count))
-        for k in range(1, count):
-            table[k, :k] = _norms(model.radii(select(second, k), select(second, slice(k))))
-        return table + table.T
+    if shapes == ((count, 1), (count,)) and _is_column_of(x, y):
+        return _symmetric_table(model, second, count)
     if math.prod(shapes[0]) > count:  # Only the bases are inverted.
         first, second = second, first
     return _measure(model, first, second, _norms)
+
+
+def _symmetric_table(model: Model, points: Lifted, count: int) -> Array:
+    """Each point is measured against the half of the points that follow it, cyclically."""
+    table, steps = np.zeros((count, count)), np.arange(1, count // 2 + 1)
+    for own in batches(count, 4 * count * model.frame_entries):
+        rows = np.arange(count)[own, None]
+        columns = (rows + steps) % count
+        table[rows, columns] = _norms(model.radii(select(points, rows), select(points, columns)))
+    return np.maximum(table, table.T)
 
 
 def _is_column_of(x: Points, y: Points) -> bool:

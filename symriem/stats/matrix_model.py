@@ -27,7 +27,13 @@ from symriem.stats.arrays import (
     stored_epsilon,
     structure_tolerance,
 )
-from symriem.stats.covariances import Correlations, as_square, cholesky_factors, correlations
+from symriem.stats.covariances import (
+    Correlations,
+    as_square,
+    cholesky_factors,
+    clear_factors,
+    correlations,
+)
 from symriem.stats.embeddings import Embedding, embedding, matrix_size
 from symriem.stats.factors import Factors
 from symriem.stats.newton import curvature_gain
@@ -130,6 +136,11 @@ class MatrixModel:
             raise InputError(
                 f"a point of {self.space!r} has shape ({size}, {size}), not {stored.shape[-2:]}"
             )
+        is_plain = not (self.embedding.symmetries or self.space.roots.unit_det)
+        if is_plain and self.embedding.real != (stored.dtype.kind == "c"):
+            factors = clear_factors(stored)
+            if factors is not None:
+                return Factors(factors, is_triangular=True)
         data = correlations(stored, noun)
         if self.embedding.real and data.matrices.dtype.kind == "c":
             refuse_any(
@@ -142,7 +153,8 @@ class MatrixModel:
         self._check_symmetries(data, noun)
         if self.space.roots.unit_det:
             factors = self._with_unit_determinant(factors, data, noun)
-        return Factors(factors if self.embedding.real else factors.astype(complex, copy=False))
+        factors = factors if self.embedding.real else factors.astype(complex, copy=False)
+        return Factors(factors, is_triangular=True)
 
     def _check_symmetries(self, data: Correlations, noun: str) -> None:
         """Where the logarithm changes sign, the matrix turns into its inverse."""
@@ -181,7 +193,7 @@ class MatrixModel:
 
     def radii(self, base: Factors, points: Factors) -> Array:
         """The radial coordinates of points about a base."""
-        return self.embedding.to_radii(points.moved(inverse(base.dense())).log_eigenvalues())
+        return self.embedding.to_radii(points.moved(base.whitening()).log_eigenvalues())
 
     def to_origin(self, base: Factors, points: Factors) -> Factors:
         """B^−½ P B^−½."""
@@ -194,7 +206,7 @@ class MatrixModel:
     def log(self, base: Factors, points: Factors) -> Array:
         """The initial velocities of the geodesics that reach the points at time 1."""
         root = self._root(base)
-        return self._to_tangent(root, *points.moved(inverse(root)).spectrum())
+        return self._to_tangent(root, *points.moved(root.whitening()).spectrum())
 
     def exp(self, base: Factors, tangents: Any) -> Factors:
         """The inverse of `log`."""
@@ -210,25 +222,25 @@ class MatrixModel:
             )
         return self._exponential(root, self._from_tangent(root, tangents))
 
-    def _exponential(self, root: Array, logarithms: Array) -> Factors:
+    def _exponential(self, root: Factors, logarithms: Array) -> Factors:
         stack = logarithms.reshape(-1, *self.frame_shape)
         for own in batches(len(stack), 32 * self.embedding.size**2):
             stack[own] = _half_exp(stack[own])
-        return Factors(root @ stack.reshape(logarithms.shape))
+        return Factors(root.columns @ stack.reshape(logarithms.shape))
 
-    def _root(self, base: Factors) -> Array:
+    def _root(self, base: Factors) -> Factors:
         """A factor of the base in which tangent vectors are read; here any will do."""
-        return base.dense()
+        return base if base.logs is None else Factors(base.dense())
 
     def _mirror(self, matrices: Array) -> Array:
         return adjoint(matrices)
 
-    def _to_tangent(self, root: Array, logs: Array, vectors: Array) -> Array:
-        return hermitian_part(from_spectrum(root @ vectors, logs))
+    def _to_tangent(self, root: Factors, logs: Array, vectors: Array) -> Array:
+        return hermitian_part(from_spectrum(root.columns @ vectors, logs))
 
-    def _from_tangent(self, root: Array, tangents: Array) -> Array:
-        whitening = inverse(root)
-        return hermitian_part(whitening @ tangents @ adjoint(whitening))
+    def _from_tangent(self, root: Factors, tangents: Array) -> Array:
+        whitening = root.whitening()
+        return hermitian_part(whitening @ tangents @ adjoint(whitening).copy())
 
     def chart(self, points: Factors, weights: Array, start: Factors | None) -> MatrixChart:
         """The Fréchet cost at `start`, or at a first guess.
@@ -236,7 +248,7 @@ class MatrixModel:
         The iteration runs among all positive-definite matrices: a totally geodesic subspace
         contains the mean of its points.
         """
-        frame = _first_guess(points.columns, weights) if start is None else start.dense()
+        frame = _first_guess(points, weights) if start is None else start.dense()
         return MatrixChart(self.embedding, frame, points.moved(inverse(frame)), weights)
 
     def frames(self, base: Factors, count: int, rng: np.random.Generator) -> Array:
@@ -260,13 +272,16 @@ class MatrixModel:
         return Factors(frames, self.embedding.to_logs(radii))
 
 
-def _first_guess(factors: Array, weights: Array) -> Array:
+def _first_guess(points: Factors, weights: Array) -> Array:
     """A factor of the point midway between the arithmetic and harmonic means.
 
     The matrices are taken at determinant 1, and the guess is given the determinant of the mean.
     """
-    size = factors.shape[-1]
-    log_scales = np.linalg.slogdet(factors)[1] / size
+    factors, size = points.columns, points.columns.shape[-1]
+    if points.is_triangular:
+        log_scales = np.einsum("ki->k", np.log(factors.diagonal(0, 1, 2).real)) / size
+    else:
+        log_scales = np.linalg.slogdet(factors)[1] / size
     factors, shares = factors * np.exp(-log_scales)[:, None, None], np.sqrt(weights)[:, None, None]
 
     def sum_of_squares(rows: Array) -> Array:
@@ -279,7 +294,8 @@ def _first_guess(factors: Array, weights: Array) -> Array:
         return gram
 
     arithmetic = np.linalg.cholesky(sum_of_squares(adjoint(factors)))
-    inverses = np.linalg.inv(inverse(arithmetic) @ factors)
+    balanced = Factors(factors).moved(Factors(arithmetic, is_triangular=True).whitening()).columns
+    inverses = Factors(balanced, is_triangular=points.is_triangular).whitening()
     values, vectors = np.linalg.eigh(sum_of_squares(inverses))
     guess = arithmetic @ vectors / np.maximum(values, 1e-14 * values[-1]) ** 0.25
     scaled: Array = guess * np.exp(weights @ log_scales - np.linalg.slogdet(guess)[1] / size)
@@ -323,25 +339,25 @@ class SiegelModel(MatrixModel):
     def _mirror(self, matrices: Array) -> Array:
         return matrices.mT if self.space.roots.beta == 1 else matrices
 
-    def _root(self, base: Factors) -> Array:
-        return hermitian_root(base.dense())
+    def _root(self, base: Factors) -> Factors:
+        return Factors(hermitian_root(base.dense()))
 
-    def _exponential(self, root: Array, logarithms: Array) -> Factors:
+    def _exponential(self, root: Factors, logarithms: Array) -> Factors:
         """By eigenvalues, since `lower` needs the small ones however far out the point is."""
         logs, vectors = np.linalg.eigh(logarithms)
-        return Factors(root @ vectors, logs)
+        return Factors(root.columns @ vectors, logs)
 
-    def _to_tangent(self, root: Array, logs: Array, vectors: Array) -> Array:
+    def _to_tangent(self, root: Factors, logs: Array, vectors: Array) -> Array:
         shrinking = inverse(self._diagonal_blocks(root))
         return self._corner(from_spectrum(shrinking @ vectors, logs)) / 2
 
-    def _from_tangent(self, root: Array, tangents: Array) -> Array:
+    def _from_tangent(self, root: Factors, tangents: Array) -> Array:
         stretching = self._diagonal_blocks(root)
         return hermitian_part(2 * stretching @ _off_diagonal(tangents) @ stretching)
 
-    def _diagonal_blocks(self, root: Array) -> Array:
+    def _diagonal_blocks(self, root: Factors) -> Array:
         """(I − ΩΩ†)^−½ and (I − Ω†Ω)^−½, the two factors of the metric A(21)."""
-        blocks: Array = root * np.kron(np.eye(2), np.ones(self.shape))
+        blocks: Array = root.columns * np.kron(np.eye(2), np.ones(self.shape))
         return blocks
 
 

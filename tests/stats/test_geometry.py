@@ -319,3 +319,23 @@ def test_exp_against_eigenvalues(length, level):
     point = stats.exp(sr.HPD(5), np.eye(5), unitary * logs @ unitary.conj().T)
     expected = unitary * np.exp(logs) @ unitary.conj().T
     assert_allclose(point, expected, rtol=0, atol=3e-15 * (1 + length - level) * np.exp(logs[-1]))
+
+
+@pytest.mark.parametrize("space", [sr.SPD(2), sr.SPD(3), sr.HPD(2), sr.HPD(3), sr.SPD(7)], ids=repr)
+def test_a_long_stack_gives_the_results_of_its_members(space):
+    """Long stacks have their own eigensolver and inverse; repeated eigenvalues are included."""
+    x, y = (draw(space, 700, 1, rng) for rng in (1, 2))
+    y[:3] = x[:3] * np.array([1, 3, 1e-8])[:, None, None]
+    x[3], y[3] = np.eye(space.n), np.diag(np.geomspace(1, 1e-9, space.n))
+    radii, logs = stats.radii(space, x, y), stats.log(space, x, y)
+    for k in range(30):
+        assert_allclose(radii[k], stats.radii(space, x[k], y[k]), atol=1e-10)
+        assert_allclose(logs[k], stats.log(space, x[k], y[k]), atol=1e-10 * np.abs(x[k]).max())
+
+
+@pytest.mark.parametrize("space", [sr.SPD(3), sr.Siegel(2), sr.Hyperbolic(3)], ids=repr)
+@pytest.mark.parametrize("count", [0, 1, 2, 7, 8])
+def test_a_symmetric_table_has_every_entry(space, count):
+    x = draw(space, 8)[:count]
+    table = stats.distance(space, x[:, None], x)
+    assert_allclose(table, stats.distance(space, x[None], x[:, None]), atol=1e-12)
