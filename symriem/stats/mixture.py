@@ -13,6 +13,8 @@ from symriem.stats.radial_law import RadialLaw, squares
 
 _NEGLIGIBLE = 1e-14
 """A point with less than this share of a component is left out of its mean."""
+_LEAST_GOAL = 1e-4
+"""A smaller gradient may be lost in rounding, which only the default tolerance allows for."""
 
 
 class Component(NamedTuple):
@@ -85,8 +87,9 @@ def expectation_maximisation(
     score = -np.inf
     for iteration in range(1, max_iterations + 1):
         log_masses = log_responsibilities.T + np.log(weights)
-        components = _maximise(model, points, log_masses, components, separate_det)
-        joint = joint_log_densities(model, components, points)
+        components, joint = _maximise(
+            model, points, log_masses, components, separate_det, tolerance
+        )
         totals = log_sum(joint)
         log_responsibilities = joint - totals[:, None]
         previous, score = score, float(weights @ totals)
@@ -96,21 +99,34 @@ def expectation_maximisation(
 
 
 def _maximise(
-    model: Model, points: Lifted, log_masses: Array, previous: list[Component], separate_det: bool
-) -> list[Component]:
-    """The M step. A component that has collapsed onto one point takes the pooled dispersion.
+    model: Model,
+    points: Lifted,
+    log_masses: Array,
+    previous: list[Component],
+    separate_det: bool,
+    tolerance: float,
+) -> tuple[list[Component], Array]:
+    """The M step, and the `joint_log_densities` after it.
 
-    Its own would be 0, which would make the likelihood infinite and every comparison void.
+    A mean is found only so closely that its error costs the score tolerance/200. A component that
+    has collapsed onto one point takes the pooled dispersion: its own would be 0, which would make
+    the likelihood infinite and every comparison void.
     """
     log_weights = log_sum(log_masses)
-    means, spreads, collapsed = [], [], []
+    means, radii, spreads, collapsed = [], [], [], []
     for k, shares in enumerate(np.exp(log_masses - log_weights[:, None])):
         kept = shares > _NEGLIGIBLE
-        centre = model.centre(
-            select(points, kept), shares[kept], previous[k].mean if previous else None
-        )
+        start = previous[k].mean if previous else None
+        loose = min(previous[k].law.sigmas) * tolerance**0.5 / 10 if previous else 0
+        for goal in [loose, None] if loose > _LEAST_GOAL else [None]:
+            centre = model.centre(select(points, kept), shares[kept], start, goal)
+            centre = centre._replace(radii=model.radii(centre.point, points))
+            spread = mean_squares(centre, shares * kept, separate_det)
+            if spread.min() * tolerance > 100 * centre.gradient_norm**2:  # Unless it has shrunk.
+                break
         means.append(centre.point)
-        spreads.append(mean_squares(centre, shares[kept], separate_det))
+        radii.append(centre.radii)
+        spreads.append(spread)
         collapsed.append(shares.max() > 0.9)
     pooled = np.exp(log_weights) @ np.array(spreads)
     components = []
@@ -119,4 +135,5 @@ def _maximise(
             model.space, np.where(alone | (spread < 1e-9 * pooled), pooled, spread)
         )
         components.append(Component(float(log_weight), mean, law))
-    return components
+    joint = [w + law.log_density(own) for (w, _, law), own in zip(components, radii, strict=True)]
+    return components, np.stack(joint, axis=-1)
