@@ -35,14 +35,17 @@ class Curve:
         self._dim = dim
         self._series: dict[tuple[int, int], Array] = {}
 
-    def __call__(self, sigmas: Array, order: int) -> Array:
-        """One row for the value and for each derivative, at a flat array of σ."""
-        if len(sigmas) <= _POINTS_PER_OCTAVE:
+    def __call__(self, sigmas: Array, order: int, uses: int = 1) -> Array:
+        """One row for the value and for each derivative, at a flat array of σ.
+
+        `uses` is the number of calls to expect near these σ.
+        """
+        if uses * len(sigmas) <= _POINTS_PER_OCTAVE:
             return self._directly(sigmas, order)
         mantissas, octaves = np.frexp(sigmas)
         lowest = int(octaves.min())
         occupied = np.flatnonzero(np.bincount(octaves - lowest)) + lowest
-        if len(sigmas) <= _POINTS_PER_OCTAVE * len(occupied):
+        if uses * len(sigmas) <= _POINTS_PER_OCTAVE * len(occupied):
             return self._directly(sigmas, order)
         result = np.empty((order + 1, len(sigmas)))
         for octave in occupied.tolist():
@@ -113,8 +116,10 @@ def model(space: Space) -> Model:
         shift, log_volume = float(stretch), float(log_constant(by_roots, over_space=True) - stretch)
 
     def at(sigma: float, order: int) -> list[float]:
+        uses = 4 if order == 2 else 1  # Newton's method is what asks for two derivatives.
         parts = [
-            (curve(sigma / scales, order) * repeats).sum(1) for curve, scales, repeats in groups
+            (curve(sigma / scales, order, uses) * repeats).sum(1)
+            for curve, scales, repeats in groups
         ]
         value, *derivatives = np.sum(parts, axis=0)
         return [value + shift, *derivatives]

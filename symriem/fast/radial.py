@@ -59,6 +59,16 @@ def log_radial(roots: RootData, sigma: float, order: int, *, compact: bool = Fal
         rest = [value - limit for value, limit in terms]
     elif is_clear_of_wall(roots, sigma):
         rest = _type_a_factor(roots.n, roots.beta, 2 * sigma, order)
+    elif roots.n > (felt := _points_near_wall(roots.n, sigma)):
+        first = replace(roots, n=felt)
+        jets = zip(
+            log_radial(first, sigma, order),
+            _log_prefactor(first, sigma),
+            _type_a_factor(felt, roots.beta, 2 * sigma, order),
+            _type_a_factor(roots.n, roots.beta, 2 * sigma, order),
+            strict=False,
+        )
+        rest = [value - limit - few + every for value, limit, few, every in jets]
     else:
         return Ensemble(roots, sigma).log_radial(order)
     terms = zip(rest, _log_prefactor(roots, sigma, compact), strict=False)
@@ -91,6 +101,15 @@ def _type_a_factor(n: int, beta: int, sigma: float, order: int) -> list[float]:
 def are_apart(beta: int, sigma: float) -> bool:
     """Whether the points of type A are independent Gaussians, to within rounding."""
     return max(beta - 1, 0.25) * sigma**2 > NEGLIGIBLE
+
+
+def _points_near_wall(n: int, sigma: float) -> int:
+    """The rank, of the parity of n, past which z over that of type A no longer changes.
+
+    The k-th point has the same centre at every rank, and its link to the wall is below exp(−kσ²).
+    """
+    count = math.ceil(NEGLIGIBLE / sigma**2) + 2
+    return count + (n - count) % 2
 
 
 def is_clear_of_wall(roots: RootData, sigma: float) -> bool:

@@ -67,6 +67,7 @@ CASES = [
         ]
         for space in (sr.SPD(8), sr.SPD(1000), sr.Siegel(64))
     ),
+    scalar(sr.fast.solve_sigma, sr.Toeplitz(18), 3),
     array(sr.fast.solve_sigma, sr.SPD(64), 1000 * MANY),
     *map(density, [sr.SPD(8), sr.SPD(256), sr.SPD(8, unit_det=True), sr.SPD(256, unit_det=True)]),
     *map(density, [sr.Siegel(64), sr.Toeplitz(1000), sr.Unitary(256)]),

@@ -203,3 +203,9 @@ def test_bad_numbers(function, value):
 def test_refusals(call, message):
     with pytest.raises(sr.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("beta", [1, 2, 4])
+@pytest.mark.parametrize(("n", "sigma"), [(50, 1), (17, 2), (12, 4)])
+def test_only_the_points_near_the_wall_feel_it(beta, n, sigma):
+    assert_certified(sr.RootData("BC", n, beta, 0, 1), sigma)
