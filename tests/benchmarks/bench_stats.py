@@ -8,6 +8,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from pyriemann.datasets import sample_gaussian_spd
+from pyriemann.geometry.distance import distance_riemann, pairwise_distance
+from pyriemann.geometry.mean import mean_riemann
+from pyriemann.geometry.tangentspace import exp_map_riemann, log_map_riemann
 
 import symriem as sr
 from symriem.stats import BayesClassifier, RiemannianMixture
@@ -33,14 +37,9 @@ def point_cases(space, count):
     def points():
         return sample(space, count)
 
-    tangents = functools.cache(lambda: stats.log(space, points()[0], points()))
     fitted = functools.cache(lambda: Gaussian.fit(points(), space=space))
     calls = {
-        "distance": lambda k: stats.distance(space, points()[k], points()),
-        "log": lambda k: stats.log(space, points()[k], points()),
-        "exp": lambda k: stats.exp(space, points()[0], tangents()),
         "to_origin": lambda k: stats.to_origin(space, points()[k], points()),
-        "frechet_mean": lambda k: stats.frechet_mean(space, points()),
         "fit": lambda k: Gaussian.fit(points(), space=space),
         "logpdf": lambda k: fitted().logpdf(points()),
         "goodness_of_fit": lambda k: fitted().goodness_of_fit(points()),
@@ -85,10 +84,54 @@ def draw_case(method, space, count, near=0.1, **targets):
     return Case(f"`{method}({count})` on {space!r}, σ = {near}", run, **targets)
 
 
-def eeg_case(name):
-    from pyriemann.geometry.distance import distance_riemann
-    from pyriemann.geometry.mean import mean_riemann
+def peer_cases(n, count):
+    """The same job in pyRiemann, which checks neither symmetry nor rank."""
+    space = sr.SPD(n)
+    points = functools.partial(sample, space, count)
+    tangents = functools.cache(lambda: stats.log(space, points()[0], points()))
+    jobs = {
+        f"`distance`, {count} points of {space!r} to one": (
+            lambda k: stats.distance(space, points()[k], points()),
+            lambda k: distance_riemann(points(), points()[k]),
+        ),
+        f"`distance`, {count} pairs in {space!r}": (
+            lambda k: stats.distance(space, points()[::-1], points()),
+            lambda k: distance_riemann(points(), points()[::-1]),
+        ),
+        f"`distance`, one pair in {space!r}": (
+            lambda k: stats.distance(space, points()[k], points()[-1]),
+            lambda k: distance_riemann(points()[-1], points()[k]),
+        ),
+        f"`distance`, table of 30 points of {space!r}": (
+            lambda k: stats.distance(space, points()[:30, None], points()[:30]),
+            lambda k: pairwise_distance(points()[:30]),
+        ),
+        f"`log`, {count} points of {space!r}": (
+            lambda k: stats.log(space, points()[k], points()),
+            lambda k: log_map_riemann(points(), points()[k], C12=True),
+        ),
+        f"`exp`, {count} points of {space!r}": (
+            lambda k: stats.exp(space, points()[0], tangents()),
+            lambda k: exp_map_riemann(tangents(), points()[0], Cm12=True),
+        ),
+        f"`frechet_mean`, {count} points of {space!r}": (
+            lambda k: stats.frechet_mean(space, points()),
+            lambda k: mean_riemann(points()),
+        ),
+    }
+    return [Case(name, run, baseline=("pyRiemann", peer)) for name, (run, peer) in jobs.items()]
 
+
+def peer_draw_case(n, count):
+    """pyRiemann draws from another law at the same σ, so only the times compare.
+
+    Its sampler takes seconds to minutes from n = 4 on, so the large case has many draws.
+    """
+    peer = "pyRiemann", lambda k: sample_gaussian_spd(count, np.eye(n), sigma(k), random_state=k)
+    return draw_case("rvs", sr.SPD(n), count, baseline=peer)
+
+
+def eeg_case(name):
     data = stats.read_matrices(Path(os.environ["SYMRIEM_DATA"]) / f"ssvep_exo_{name}.npz")
     peer = "pyRiemann's mean and distances", lambda k: distance_riemann(data, mean_riemann(data))
     return Case(f"`fit` of EEG, {data.shape}", lambda k: Gaussian.fit(data), 1 / 2, baseline=peer)
@@ -102,6 +145,11 @@ CASES = [
     draw_case("rvs", sr.Unitary(64), 200),
     draw_case("rvs_polar", sr.SPD(100), 100, 7),
     *(eeg_case(name) for name in ("spd24", "hpd8") if "SYMRIEM_DATA" in os.environ),
+    peer_draw_case(3, 10),
+    peer_draw_case(2, 1000),
+    *peer_cases(3, 30),
+    *peer_cases(2, 6000),
+    *peer_cases(64, 300),
     *point_cases(sr.SPD(3), 30),
     *point_cases(sr.SPD(64), 300),
     *(
