@@ -2,12 +2,13 @@
 
 import operator
 import reprlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 from symriem.errors import InputError
 
 T = TypeVar("T")
+Progress = Callable[[float, float], None]
 
 MAX_DIGITS = 100_000
 MAX_SIZE = 10**12
@@ -55,3 +56,10 @@ def check_choice(name: str, value: Any, choices: Collection[T]) -> T:
 def check_digits(digits: Any) -> int:
     """Return a valid number of decimal digits, or raise an InputError."""
     return check_integer("digits", digits, 1, MAX_DIGITS)
+
+
+def check_progress(progress: Progress | None) -> Progress:
+    """Return a user's ``progress(done, total)``, or one that does nothing in place of None."""
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function of done and total, not {describe(progress)}")
+    return progress or (lambda done, total: None)

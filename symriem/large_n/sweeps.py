@@ -21,7 +21,6 @@ from symriem.parameters import (
 from symriem.spaces import HPD, Space, Unitary
 
 Members = Callable[[int], Space]
-Progress = Callable[[float, float], None]
 
 _DEFAULT_LARGEST = {"A": 256, "BC": 64}
 

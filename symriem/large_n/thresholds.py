@@ -16,7 +16,6 @@ from symriem.large_n.bounds import bracket_supremum
 from symriem.large_n.genus import tail_bound
 from symriem.large_n.sweeps import (
     Members,
-    Progress,
     Setting,
     default_largest,
     first_size,
@@ -24,7 +23,7 @@ from symriem.large_n.sweeps import (
     why_no_limit,
 )
 from symriem.large_n.terms import Expansion
-from symriem.limits import MAX_SIZE, check_integer, describe
+from symriem.limits import MAX_SIZE, Progress, check_integer, check_progress, describe
 from symriem.parameters import Number, parse_rational
 
 MAX_CHECKED = 20_000
@@ -90,7 +89,7 @@ def smallest_n(
     ``progress(done, total)`` follows that work.
     """
     family, setting = parse_family(space), Setting.parse(t, sigma)
-    limit = parse_tolerance(tolerance)
+    limit, progress = parse_tolerance(tolerance), check_progress(progress)
     top = default_largest(family) if up_to is None else check_integer("up_to", up_to, 1, MAX_SIZE)
     if reason := why_no_limit(family, top, top):
         raise InputError(reason)
@@ -158,13 +157,10 @@ def _first_true(test: Callable[[int], bool]) -> int | None:
     return bisect.bisect_left(range(n), True, lo=failed + 1, key=test)
 
 
-def _end_of_run(
-    test: Callable[[int], bool], top: int, bottom: int, progress: Progress | None
-) -> int:
+def _end_of_run(test: Callable[[int], bool], top: int, bottom: int, progress: Progress) -> int:
     """The least n ≥ bottom such that every size from n to `top` passes."""
     for n in range(top, bottom - 1, -1):
         if not test(n):
             return n + 1
-        if progress:
-            progress(top**3 - (n - 1) ** 3, top**3)
+        progress(top**3 - (n - 1) ** 3, top**3)
     return bottom

@@ -226,11 +226,14 @@ class RiemannianGaussian:
         )
         return Polar(frames if isinstance(self.space, Product) else frames[0], radii)
 
-    def rvs(self, size: Size = None, rng: Any = None) -> Points:
-        """Independent draws. `size` and `rng` are as in `rvs_radial`.
+    def rvs(self, size: Size = None, rng: Any = None, *, random_state: Any = None) -> Points:
+        """Independent draws. `size` and `rng`, or SciPy's `random_state`, are as in `rvs_radial`.
 
         Raises `InputError` if float64 cannot hold one of them; `rvs_polar` has no such limit.
         """
+        if rng is not None and random_state is not None:
+            raise InputError("give rng or random_state, not both")
+        rng = random_state if rng is None else rng
         if isinstance(self.space, Unitary):
             frames, angles = self.rvs_polar(size, rng)
             return (frames * np.exp(1j * angles)[..., None, :]) @ adjoint(frames) @ self.mean

@@ -22,7 +22,7 @@ try:
     from sklearn.utils.validation import check_is_fitted, column_or_1d
 except ImportError as missing:
     raise ImportError(
-        "RiemannianMixture and BayesClassifier need scikit-learn: pip install 'symriem[learn]'"
+        "RiemannianMixture and BayesClassifier need the learn extra: pip install scikit-learn"
     ) from missing
 
 MAX_COMPONENTS = 1000

@@ -79,3 +79,20 @@ def test_an_mpmath_constant_is_not_taken_for_its_rounded_value():
     )
     value = sr.mean_square_distance(sr.SPD(1), constant, digits=120)
     assert_agree(value, Fraction(mantissa, 2**300) ** 2, 120)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda **options: sr.verify(sr.SPD, [2, 4], **options),
+        lambda **options: sr.table(sr.SPD, [2, 4], 1, **options),
+        lambda **options: sr.large_n.smallest_n(sr.SPD, 1, up_to=4, **options),
+    ],
+    ids=["verify", "table", "smallest_n"],
+)
+def test_progress_is_a_function(call):
+    steps = []
+    call(progress=lambda done, total: steps.append(done / total))
+    assert steps[-1] == pytest.approx(1)
+    with pytest.raises(sr.InputError, match="progress must be a function"):
+        call(progress=True)

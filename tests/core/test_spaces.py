@@ -108,3 +108,15 @@ def test_cartan_takes_keywords():
     assert sr.cartan("BDI", q=3, p=2) == sr.cartan("BDI", 2, q=3) == sr.cartan("BDI", 2, 3)
     with pytest.raises(sr.InputError, match="CI takes n"):
         sr.cartan("CI", 2, p=2)
+
+
+def test_stats_can_be_explored_without_scikit_learn():
+    program = (
+        "import inspect, sys; sys.modules['sklearn'] = None\n"
+        "from symriem.stats import *\n"
+        "import symriem.stats; inspect.getmembers(symriem.stats); print(distance.__name__)\n"
+        "symriem.stats.BayesClassifier"
+    )
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert run.stdout == "distance\n"
+    assert "pip install scikit-learn" in run.stderr

@@ -345,3 +345,10 @@ def test_the_p_value_is_calibrated_on_points_that_were_not_fitted():
     samples = gaussian.rvs((300, 1000), rng=0)
     p_values = np.array([gaussian.goodness_of_fit(sample).p_value for sample in samples])
     assert 0.14 < (p_values < 0.2).mean() < 0.26
+
+
+def test_the_seed_has_scipys_name_too():
+    gaussian = sr.RiemannianGaussian(sr.SPD(3), 0.2)
+    assert np.array_equal(gaussian.rvs(2, random_state=5), gaussian.rvs(2, rng=5))
+    with pytest.raises(sr.InputError, match="not both"):
+        gaussian.rvs(2, rng=1, random_state=5)

@@ -11,12 +11,13 @@ from flint import fmpq
 from symriem.balls.rationals import ends
 from symriem.errors import InputError
 from symriem.families import as_family
+from symriem.limits import Progress
 from symriem.reports.tables.cells import MAX_TABLE_DIGITS, Cell, approx_seconds, check_workload
 from symriem.reports.tables.claims import Claim, Hints, Unreadable, read_claims
 from symriem.reports.tables.digits import GUARD_DIGITS, correctly_rounded, leading_place
 from symriem.reports.tables.numbers import FLOAT_DIGITS, SPREADSHEET_DIGITS
 from symriem.reports.tables.reading import as_path, read_records, read_text
-from symriem.reports.tables.workers import Failed, Progress, Workers
+from symriem.reports.tables.workers import Failed, Workers
 
 Status = Literal["true", "tie", "false", "rounded", "unreadable", "failed"]
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from symriem.errors import InputError
 from symriem.families import as_family, identify, size
-from symriem.limits import MAX_SIZE, check_choice, check_integer, describe
+from symriem.limits import MAX_SIZE, Progress, check_choice, check_integer, describe
 from symriem.parameters import Number, Real, parse_variance
 from symriem.reports.tables.cells import (
     MAX_CELLS,
@@ -29,7 +29,7 @@ from symriem.reports.tables.digits import correctly_rounded
 from symriem.reports.tables.files import TableFile
 from symriem.reports.tables.formats import SUFFIXES, WRITERS, Row, aligned_text, html_text, make_row
 from symriem.reports.tables.reading import as_path
-from symriem.reports.tables.workers import Failed, Progress, Workers
+from symriem.reports.tables.workers import Failed, Workers
 from symriem.spaces import Space, as_noncompact, as_space
 
 MAX_TOTAL_FACTORS = 10**7

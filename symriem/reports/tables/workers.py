@@ -14,11 +14,10 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
 from symriem.errors import InputError, SymriemError
-from symriem.limits import check_integer, describe
+from symriem.limits import Progress, check_integer, check_progress, describe
 
 T = TypeVar("T")
 R = TypeVar("R")
-Progress = Callable[[float, float], None]
 _Submit = Callable[..., Future[Any]]
 
 MAX_JOBS = 1024
@@ -38,11 +37,8 @@ class Workers:
     """Where tasks run: in `jobs` processes, or on an Executor or a Dask client."""
 
     def __init__(self, jobs: int, executor: Any, progress: Progress | None) -> None:
-        self._jobs, self._progress = check_integer("jobs", jobs, 1, MAX_JOBS), progress
-        if progress is not None and not callable(progress):
-            raise InputError(
-                f"progress must be a function of done and total, not {describe(progress)}"
-            )
+        self._jobs = check_integer("jobs", jobs, 1, MAX_JOBS)
+        self._progress = check_progress(progress)
         self._client = executor if hasattr(executor, "get_executor") else None
         if self._client is not None:
             executor = executor.get_executor(pure=False)
@@ -67,8 +63,7 @@ class Workers:
             nonlocal done
             receive(tasks[index], result)
             done += seconds[index]
-            if self._progress:
-                self._progress(min(done, total), total)
+            self._progress(min(done, total), total)
 
         if self._executor is None and (self._jobs == 1 or len(tasks) <= 1):
             for index in order:
@@ -103,7 +98,9 @@ def dask_client(address: str | None) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: install symriem[cluster]") from None
+        raise InputError(
+            "--scheduler needs the cluster extra: pip install 'dask[distributed]'"
+        ) from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

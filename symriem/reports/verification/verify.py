@@ -14,7 +14,6 @@ from symriem.exact.partition import log_partition_ball
 from symriem.families import size
 from symriem.large_n.sweeps import (
     Members,
-    Progress,
     Setting,
     default_largest,
     is_family,
@@ -23,7 +22,7 @@ from symriem.large_n.sweeps import (
 )
 from symriem.large_n.terms import MAX_ORDER, Expansion
 from symriem.large_n.thresholds import parse_tolerance, smallest_n
-from symriem.limits import MAX_SIZE, check_integer, describe
+from symriem.limits import MAX_SIZE, Progress, check_integer, check_progress, describe
 from symriem.parameters import Number
 from symriem.reports.verification.formulas import (
     OnBalls,
@@ -70,7 +69,7 @@ def verify(
     `tolerance` adds the answer of `large_n.smallest_n`, checked up to the largest of `n`.
     Each radius is at most 10^−digits · max(1, |value|). ``progress(done, total)`` follows the work.
     """
-    setting = Setting.parse(t, sigma)
+    setting, progress = Setting.parse(t, sigma), check_progress(progress)
     if setting.lower != setting.upper:
         raise InputError("t or sigma must be one number; large_n.smallest_n takes a range")
     goal = Goal.from_digits(check_integer("digits", digits, 1, MAX_DIGITS), "mixed")
@@ -98,8 +97,7 @@ def verify(
     for member, done in zip(reversed(members), work, strict=True):
         formulas = dict(_formulas(member, orders, with_paper, own))
         rows[:0] = _compare(member, setting.variances(member)[0], formulas, goal)
-        if progress:
-            progress(done, work[-1])
+        progress(done, work[-1])
     threshold = None
     if tolerance is not None:
         threshold = smallest_n(
