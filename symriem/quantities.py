@@ -18,8 +18,8 @@ from symriem.limits import check_choice
 from symriem.parameters import Number, enclose_monotone, parse_positive, parse_variance
 from symriem.spaces import Space, as_noncompact, as_space
 
-_FEW_FACTORS = 40
-"""On so few factors of rank 1, a guess in float64 costs more than the steps that it saves."""
+_SMALL_PRODUCT_RANK = 64
+"""Up to it, a guess in float64 costs more on a product than the steps that it saves."""
 
 
 def log_partition(
@@ -87,7 +87,7 @@ def solve_sigma(space: Space, mean_square: Number, *, digits: int = 30) -> Enclo
 def _approx_guess(space: Space, target: fmpq) -> Guess:
     """A start good to about 14 digits, from which two certified values of φ give 30."""
     rough = approx_solution(space, target)
-    if len(space.factors) <= _FEW_FACTORS and all(f.roots.n == 1 for f in space.factors):
+    if len(space.factors) > 1 and space.rank <= _SMALL_PRODUCT_RANK:
         return rough
     from symriem import fast  # NumPy loads only here.
 

@@ -162,4 +162,4 @@ def test_only_the_estimators_need_scikit_learn():
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout == "SPD(1)\n"
-    assert "pip install 'symriem[learn]'" in result.stderr
+    assert "pip install scikit-learn" in result.stderr
