@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import gc
 import importlib
 import os
 import statistics
@@ -27,6 +28,8 @@ SECONDS_PER_CASE = 2
 
 
 def median_seconds(run):
+    gc.collect()
+    gc.freeze()  # A case must not pay for scanning the objects of the others.
     times = []
     while len(times) < MAX_REPETITIONS and sum(times) < SECONDS_PER_CASE:
         times.append(cpu_seconds(functools.partial(run, len(times))))
