@@ -1,5 +1,6 @@
 """Turn a user's real parameter into something exact, whatever its type."""
 
+import itertools
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
@@ -219,6 +220,11 @@ def is_ordered(values: Any) -> bool:
     is_other = isinstance(values, str | bytes | Set | Mapping) or getattr(values, "ndim", 1) == 0
     # SymPy's matrices have no __iter__.
     return (isinstance(values, Iterable) or hasattr(values, "tolist")) and not is_other
+
+
+def at_most(values: Any, count: int) -> list[Any]:
+    """A list of parameters, cut off one past `count`; empty if the value is no such list."""
+    return list(itertools.islice(values, count + 1)) if is_ordered(values) else []
 
 
 MIN_VARIANCE, MAX_VARIANCE = _from_text(MIN_SIGMA) ** 2, _from_text(MAX_SIGMA) ** 2

@@ -10,7 +10,7 @@ from flint import fmpq
 from symriem.balls.rationals import to_fraction
 from symriem.errors import InputError
 from symriem.limits import MAX_FACTORS, MAX_SIZE, check_choice, check_integer, describe
-from symriem.parameters import Number, is_ordered, parse_rational
+from symriem.parameters import Number, at_most, parse_rational
 from symriem.roots import RootData
 
 
@@ -232,9 +232,7 @@ class Product(Space):
 
 
 def _parse_weights(weights: Any, count: int) -> list[fmpq]:
-    scales = (
-        [parse_rational("a weight", weight) for weight in weights] if is_ordered(weights) else []
-    )
+    scales = [parse_rational("a weight", weight) for weight in at_most(weights, count)]
     if len(scales) != count or not all(fmpq(1, 10**12) <= scale <= 10**12 for scale in scales):
         raise InputError(
             f"weights must list {count} numbers from 1e-12 to 1e12, one for each space, "

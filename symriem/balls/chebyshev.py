@@ -13,15 +13,10 @@ from functools import cached_property
 
 from flint import acb, arb, arb_mat, fmpq
 
-from symriem.balls.precision import widen
+from symriem.balls.precision import dot, widen
 
 _TAYLOR_ORDER = 10
 _MAX_CELLS = 5000
-
-
-def dot(first: Iterable[arb], second: Iterable[arb | int]) -> arb:
-    """The sum of the products, as far as the shorter sequence goes."""
-    return sum(map(operator.mul, first, second), arb(0))
 
 
 def fast_size(least: float) -> int:

@@ -1,9 +1,10 @@
 """The one precision loop, and the only code that touches ``flint.ctx``."""
 
 import math
+import operator
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
@@ -69,6 +70,11 @@ def power_of_two(exponent: int) -> arb:
 def widen(x: arb, error: arb) -> arb:
     """Add a bound on an error to the radius of x."""
     return x + arb(0, error.abs_upper())
+
+
+def dot(first: Iterable[arb], second: Iterable[arb | int]) -> arb:
+    """The sum of the products, as far as the shorter sequence goes."""
+    return sum(map(operator.mul, first, second), arb(0))
 
 
 @dataclass(frozen=True)

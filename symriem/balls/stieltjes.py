@@ -10,6 +10,7 @@ from flint import arb, arb_poly, arf
 from symriem.balls.precision import (
     PrecisionLoss,
     current_bits,
+    dot,
     power_of_two,
     widen,
     working_precision,
@@ -62,4 +63,4 @@ def _condition_number(moments: list[arb], norms: list[arb]) -> arb:
     for k in range(1, len(norms)):
         previous, current = current, current + (previous * (norms[k] / norms[k - 1])).left_shift(1)
     kernel = (previous * current).coeffs()
-    return sum((c * m for c, m in zip(kernel, reversed(moments), strict=True)), arb(0)) / norms[-1]
+    return dot(kernel, reversed(moments)) / norms[-1]

@@ -10,7 +10,7 @@ from symriem.balls.rationals import approx_log2
 from symriem.errors import InputError
 from symriem.exact.partition import log_partition_ball
 from symriem.limits import describe
-from symriem.parameters import Number, is_ordered, parse_real, parse_variance
+from symriem.parameters import Number, at_most, parse_real, parse_variance
 from symriem.spaces import Unitary
 
 
@@ -25,7 +25,7 @@ def theta_log_density(
     """
     if not isinstance(space, Unitary):
         raise InputError(f"space must be Unitary(n), not {describe(space)}")
-    thetas = [parse_real("an angle", angle) for angle in angles] if is_ordered(angles) else []
+    thetas = [parse_real("an angle", angle) for angle in at_most(angles, space.n)]
     if len(thetas) != space.n:
         raise InputError(f"angles must list {space.n} numbers, not {describe(angles)}")
     variance, goal = parse_variance(sigma), Goal.from_digits(digits, "mixed")

@@ -76,6 +76,7 @@ def test_dual_spaces_differ():
         (lambda: sr.Product(sr.SPD(2), weights={1: 5}), "weights must list 1"),
         (lambda: sr.Product(sr.SPD(2), weights=np.array(1.0)), "weights must list 1"),
         (lambda: sr.entropy(sr.LieAlgebra([[[1]]]), 1), r"pass derive\(algebra\)"),
+        (lambda: sr.Product(sr.SPD(2), weights=range(1, 10**12)), "weights must list 1"),
         (lambda: sr.Product(sr.Unitary(2)), "non-compact"),
         (lambda: sr.RootData("A", 2, 1, a=1), "a and b must be 0"),
     ],

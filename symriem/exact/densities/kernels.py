@@ -6,15 +6,14 @@ See docs/certificates.md, "Radial densities".
 """
 
 import math
-from collections.abc import Callable, Sequence
-from operator import mul
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from flint import acb, arb, arb_mat, arb_poly, arb_series, fmpq
 
 from symriem.balls.gaussian import erf_grid, gaussians_from
 from symriem.balls.gram_schmidt import skew_inverse
-from symriem.balls.precision import Goal, current_bits, refine, working_precision
+from symriem.balls.precision import Goal, current_bits, dot, refine, working_precision
 from symriem.balls.recurrence import half_line_polynomials
 from symriem.balls.skew_toeplitz import (
     Solver,
@@ -47,10 +46,6 @@ class Density(NamedTuple):
 
     kernel: Kernel
     weight: Callable[[arb], arb] = lambda _: arb(1)
-
-
-def _dot(first: Sequence[Any], second: Sequence[Any]) -> Any:
-    return sum(map(mul, first, second))
 
 
 def _evaluate(polynomial: arb_poly, x: Any) -> Any:
@@ -187,11 +182,11 @@ def _real_type_a(roots: RootData, variance: fmpq, spread: fmpq) -> Kernel:
             bells = [(-x * x).exp() for x in ((r - centre) * narrowing for centre in centres)]
         if roots.unit_det:
             pairs = zip(centres, columns, strict=True)
-            return _dot(bells, [_dot(signs(r + (r - c) * lean), x) for c, x in pairs]) * scale
+            return dot(bells, [dot(signs(r + (r - c) * lean), x) for c, x in pairs]) * scale
         factors = _apply(solve, bells + [0 * r] * (n % 2))
         with working_precision(_approx_accuracy(factors), series_length=getattr(r, "prec", 1)):
             values = signs(r)
-        return _dot(factors, values) * scale
+        return dot(factors, values) * scale
 
     return kernel
 
@@ -232,7 +227,7 @@ def unitary_density(n: int, variance: fmpq) -> Density:
     cosines = [product[n], *(product[n + k] + product[n - k] for k in range(1, n))]
 
     def kernel(r: Any) -> Any:
-        return _dot([(k * r).cos() for k in range(n)], cosines)
+        return dot([(k * r).cos() for k in range(n)], cosines)
 
     def one_body(r: arb) -> arb:
         """On the part of a ball within [−π, π], where it falls as |r| grows."""
