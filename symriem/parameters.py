@@ -4,7 +4,7 @@ import itertools
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from typing import Any
 
 from flint import arb, fmpq, fmpz
@@ -19,7 +19,7 @@ from symriem.balls.precision import (
     widen,
     working_precision,
 )
-from symriem.balls.rationals import ends
+from symriem.balls.rationals import OutOfRange, ends, from_text
 from symriem.errors import InputError, PrecisionError
 from symriem.limits import MAX_EXPONENT, MAX_SIGMA, MIN_SIGMA, describe
 
@@ -94,34 +94,19 @@ class Real:
             return float(arb((self.lower + self.upper) / 2))
 
 
-class _OutOfRange(Exception):
-    """A number whose exponent or length is past the limit."""
-
-
 def _checked_ends(ball: arb) -> tuple[fmpq, fmpq]:
     if not ball.is_finite():
         raise ValueError
     for part in (ball.mid(), ball.rad()):
         if not part.is_zero() and abs(magnitude(part)) > _MAX_BINARY_EXPONENT:
-            raise _OutOfRange
+            raise OutOfRange
     return ends(ball)
 
 
 def _from_text(text: str) -> fmpq:
-    if len(text) > MAX_EXPONENT:
-        raise _OutOfRange
-    numerator, slash, denominator = text.replace("\N{MINUS SIGN}", "-").partition("/")
-    value = _from_decimal(Decimal(numerator))
-    return value / _from_decimal(Decimal(denominator)) if slash else value
-
-
-def _from_decimal(value: Decimal) -> fmpq:
-    sign, digits, exponent = value.as_tuple()
-    if not isinstance(exponent, int):
+    if (value := from_text(text)) is None:
         raise ValueError
-    if abs(value.adjusted()) > MAX_EXPONENT or len(digits) > MAX_EXPONENT:
-        raise _OutOfRange
-    return fmpq(10) ** exponent * fmpz("-" * sign + "".join(map(str, digits)))
+    return value
 
 
 def _from_sympy(value: Any) -> Real:
@@ -153,7 +138,7 @@ def _convert(value: Number) -> Real:
     if isinstance(value, numbers.Rational | fmpz | fmpq):
         rational = fmpq(int(value.numerator), int(value.denominator))
         if rational.height_bits() > 2 * _MAX_BINARY_EXPONENT:
-            raise _OutOfRange
+            raise OutOfRange
         return Real.exactly(rational)
     library = type(value).__module__.partition(".")[0]
     if library == "sympy":
@@ -188,11 +173,9 @@ def parse_real(name: str, value: Number) -> Real:
     """
     try:
         return _convert(value)
-    except _OutOfRange:
-        raise InputError(
-            f"{name} is past the limit of {MAX_EXPONENT} on a number's decimal exponent and length"
-        ) from None
-    except (ValueError, AttributeError, InvalidOperation, ZeroDivisionError, PrecisionError):
+    except OutOfRange:
+        raise OutOfRange.named(name) from None
+    except (ValueError, AttributeError, PrecisionError):
         raise InputError(
             f"{name} must be a finite real number such as 0.25, '1/3' or '1e-3', "
             f"not {describe(value)}"

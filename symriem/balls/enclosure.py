@@ -5,7 +5,7 @@ import numbers
 import operator
 import re
 from collections.abc import Callable
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -13,7 +13,7 @@ import flint
 from flint import fmpq
 
 from symriem.balls.precision import GUARD_BITS, working_precision
-from symriem.balls.rationals import approx_rational, ends, to_fraction
+from symriem.balls.rationals import approx_rational, ends, from_text, to_fraction
 from symriem.errors import InputError, PrecisionError
 from symriem.limits import MAX_BITS, MAX_EXPONENT, describe
 
@@ -38,27 +38,10 @@ def _exact_operand(value: Any) -> "flint.arb | fmpq | None":
     if type(value).__name__ == "mpf":
         return flint.arb(value)
     if isinstance(value, numbers.Real | Decimal):
-        return _decimal_operand(str(value))
+        if (number := from_text(text := str(value))) is not None:
+            return number
+        return flint.arb(float(value)) if "inf" in text.lower() else flint.arb.nan()
     return None
-
-
-def _decimal_operand(text: str) -> "flint.arb | fmpq":
-    """The rational that a decimal stands for; a ball that is not finite for any other text."""
-    try:
-        number = Decimal(text)
-    except InvalidOperation:
-        return flint.arb.nan()
-    if not number.is_finite():
-        return flint.arb.nan() if number.is_nan() else flint.arb(float(number))
-    if abs(number.adjusted()) > MAX_EXPONENT:
-        raise InputError(f"{describe(text)} is past the limit of {MAX_EXPONENT} on an exponent")
-    return fmpq(*number.as_integer_ratio())
-
-
-def _text_operand(text: str) -> fmpq | None:
-    numerator, slash, denominator = text.partition("/")
-    top, bottom = _decimal_operand(numerator), _decimal_operand(denominator if slash else "1")
-    return top / bottom if isinstance(top, fmpq) and isinstance(bottom, fmpq) and bottom else None
 
 
 def _power(x: flint.arb, y: flint.arb) -> flint.arb:
@@ -99,7 +82,7 @@ def _comparison(relation: Callable[[Any, Any], bool]) -> Callable[["Enclosure", 
 
 
 def _operand_ends(value: Any) -> tuple[fmpq, fmpq]:
-    operand = _text_operand(value) if isinstance(value, str) else _exact_operand(value)
+    operand = from_text(value) if isinstance(value, str) else _exact_operand(value)
     if operand is None or (isinstance(operand, flint.arb) and not operand.is_finite()):
         raise InputError(f"expected a rational, a decimal or a finite ball, not {describe(value)}")
     return ends(operand) if isinstance(operand, flint.arb) else (operand, operand)
