@@ -6,10 +6,8 @@ from dataclasses import dataclass
 
 import flint
 
-from symriem.balls.enclosure import Enclosure
-from symriem.balls.precision import GUARD_BITS, working_precision
-
-_MIN_BITS = 128
+from symriem.balls.enclosure import Enclosure, bits_to_keep
+from symriem.balls.precision import working_precision
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,7 +44,7 @@ class ComplexEnclosure:
         return not self.acb.contains(0) or bool(self.real) or bool(self.imag)
 
     def _apply(self, function: Callable[[flint.acb], flint.acb]) -> "ComplexEnclosure":
-        with working_precision(max(self.acb.bits(), _MIN_BITS) + GUARD_BITS):
+        with working_precision(max(bits_to_keep(self.real.arb), bits_to_keep(self.imag.arb))):
             return self.from_acb(function(self.acb))
 
     def __abs__(self) -> Enclosure:

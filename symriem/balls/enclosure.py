@@ -21,7 +21,7 @@ _Dyadic = tuple[int, int]
 _MIN_BITS = 128
 
 
-def _bits_to_keep(ball: flint.arb) -> int:
+def bits_to_keep(ball: flint.arb) -> int:
     """A precision that loses no digit of a ball, even if its midpoint happens to be short."""
     accuracy = 0 if ball.is_exact() else min(ball.rel_accuracy_bits(), MAX_BITS)
     return max(ball.bits(), accuracy, _MIN_BITS) + GUARD_BITS
@@ -56,7 +56,7 @@ def _arithmetic(
         operand = _exact_operand(other)
         if operand is None:
             return NotImplemented
-        other_bits = _bits_to_keep(operand) if isinstance(operand, flint.arb) else 0
+        other_bits = bits_to_keep(operand) if isinstance(operand, flint.arb) else 0
         with working_precision(max(self._bits(), other_bits)):
             pair = self.arb, flint.arb(operand)
             return Enclosure(operation(*(reversed(pair) if reflected else pair)))
@@ -233,7 +233,7 @@ class Enclosure:
         return "$" + r" \pm ".join(number(part.strip() or "0") for part in parts) + "$"
 
     def _bits(self) -> int:
-        return _bits_to_keep(self.arb)
+        return bits_to_keep(self.arb)
 
     def _decimal_digits(self) -> int:
         return math.ceil(self._bits() * math.log10(2))

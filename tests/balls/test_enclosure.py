@@ -135,3 +135,8 @@ def test_an_exact_ball_is_its_number(third):
 def test_a_format_with_no_precision_shows_no_unproved_digit(third):
     assert f"{third:>90}" == str(third).rjust(90)
     assert f"{third:10f}" == "  0.333333"
+
+
+def test_a_complex_ball_with_a_short_midpoint_keeps_its_digits():
+    two = sr.Enclosure(arb(2, 2.0**-900))
+    assert_agree(sr.ComplexEnclosure(two, two).log().real, two.log() * 1.5, 260)
