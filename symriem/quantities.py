@@ -10,7 +10,7 @@ from flint import arb, fmpq
 from symriem.balls.enclosure import Enclosure
 from symriem.balls.precision import Goal, refine, working_precision
 from symriem.balls.rationals import approx_rational
-from symriem.errors import InputError
+from symriem.errors import SymriemError
 from symriem.exact.derivatives import entropy_ball, fisher_ball, mean_square_ball
 from symriem.exact.inverse import Guess, approx_solution, variance_ball
 from symriem.exact.partition import METHODS, log_partition_ball, log_radial_ball
@@ -93,9 +93,9 @@ def _approx_guess(space: Space, target: fmpq) -> Guess:
 
     try:
         sigma = fast.solve_sigma(space, float(target))
-    except InputError:  # Past the limits of float64 evaluation; those of the balls are their own.
+        slope = sigma**4 * fast.fisher_information(space, sigma) / (2 * float(target))
+    except SymriemError:  # Float64 has limits and failures of its own, and this is only a guess.
         return rough
-    slope = sigma**4 * fast.fisher_information(space, sigma) / (2 * float(target))
     return Guess(approx_rational(arb(sigma**2)), approx_rational(arb(slope)))
 
 

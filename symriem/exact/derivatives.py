@@ -27,6 +27,7 @@ def drift_squared(space: Space) -> fmpq:
 
 def _scale_bits(space: Space, variance: fmpq) -> int:
     """About log₂(φ/σ²), or more, which sets how small a step must be."""
+    # The exact sum in `drift_squared` has a huge denominator on a long product.
     drift = max(to_fmpq(f.roots.drift_squared) / f.weight for f in space.factors)
     return math.ceil(approx_log2(space.dim + len(space.factors) * drift * variance + 1)) + 1
 

@@ -151,3 +151,12 @@ def test_fisher_information_at_an_irrational_meets_one_digit_on_a_huge_space():
     space = sr.HPD(10**12)
     coarse, fine = (sr.fisher_information(space, sympy.pi, digits=d) for d in (1, 40))
     assert_agree(coarse, fine, 1, relative=True)
+
+
+@pytest.mark.parametrize("name", ["solve_sigma", "fisher_information"])
+def test_a_failed_float_guess_does_not_stop_the_certified_search(monkeypatch, name):
+    def fail(*_):
+        raise sr.ConvergenceError
+
+    monkeypatch.setattr(sr.fast, name, fail)
+    assert_agree(sr.solve_sigma(sr.SPD(1), 9), 3, 30)
